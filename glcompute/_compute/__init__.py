@@ -1,0 +1,1 @@
+"""Devices, arrays, images, argument binding and kernels."""

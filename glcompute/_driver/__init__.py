@@ -1,0 +1,1 @@
+"""OpenGL itself: contexts, raw calls, reflection and quirks."""

@@ -1,0 +1,1 @@
+"""GLSL as text: tokens, preprocessing, dialects, declarations and driver logs."""

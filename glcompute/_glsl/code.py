@@ -1,0 +1,71 @@
+"""A preprocessed shader, and the text that a driver gets for it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from .tokens import Token
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a driver's GLSL compiler takes."""
+
+    renderer: str
+    glsl_version: int
+    has_extension: Callable[[str], bool]
+
+
+class Extension(NamedTuple):
+    behavior: str
+    at: Token | None = None
+
+
+@dataclass(frozen=True)
+class Code:
+    """GLSL with no directives left among its tokens."""
+
+    name: str
+    tokens: Sequence[Token]
+    version: int
+    extensions: Mapping[str, Extension] = field(default_factory=dict)
+    #: The tokens after each active `#pragma`.
+    pragmas: Sequence[Sequence[Token]] = ()
+    #: Extensions that the shader asked for with `enable` and the driver lacks.
+    lacking: Sequence[str] = ()
+
+    def with_tokens(self, tokens: Sequence[Token]) -> Code:
+        return replace(self, tokens=tokens)
+
+    @cached_property
+    def names(self) -> Counter[str]:
+        """How often each identifier or keyword occurs."""
+        return Counter(token.text for token in self.tokens if token.kind == "name")
+
+    def render(self, token_per_line: bool = False) -> tuple[str, list[Token | None]]:
+        """The driver's text, and for each of its lines the first token on it.
+
+        Every driver's log gives a line, so with `token_per_line` it names the very token.
+        """
+        lines = [f"#version {self.version}"]
+        origins: list[Token | None] = [None]
+        for name, extension in self.extensions.items():
+            lines.append(f"#extension {name} : {extension.behavior}")
+            origins.append(extension.at)
+        for pragma in self.pragmas:
+            if pragma[0].text in ("optimize", "debug", "optionNV"):
+                lines.append("#pragma " + "".join(f"{token.text} " for token in pragma))
+                origins.append(pragma[0])
+        words: list[str] = []
+        for token in self.tokens:
+            if not words:
+                origins.append(token)
+            words.append(token.text)
+            if token_per_line or token.text in (";", "{", "}") or len(words) > 200:
+                lines.append(" ".join(words))
+                words.clear()
+        return "\n".join([*lines, " ".join(words), ""]), origins

@@ -1,0 +1,1 @@
+"""Errors, index spaces and block layouts. Nothing here needs OpenGL."""
