@@ -1,1 +1,90 @@
+"""Learn, write, debug and test OpenGL compute shaders on NumPy arrays."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._compute import hooks as _hooks
+from ._model.errors import ArgumentError, CompileError, DeviceError, Error, SanitizerError
+from ._model.ndrange import NDRange
+
+if TYPE_CHECKING:
+    from ._compute.array import DeviceArray, to_device, zeros
+    from ._compute.device import Device, default_device, devices, set_default_device
+    from ._compute.image import Image, Sampler
+    from ._compute.kernel import BoundKernel, Kernel
+    from ._compute.launch import Indirect
+    from ._compute.parameters.base import Out
+    from ._compute.stream import StreamKernel
+    from ._probe.check import probe
+    from ._sanitizer import Finding, Report, sanitize
+    from .playground import Scene
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "ArgumentError",
+    "BoundKernel",
+    "CompileError",
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "Error",
+    "Finding",
+    "Image",
+    "Indirect",
+    "Kernel",
+    "NDRange",
+    "Out",
+    "Report",
+    "Sampler",
+    "SanitizerError",
+    "Scene",
+    "StreamKernel",
+    "default_device",
+    "devices",
+    "probe",
+    "sanitize",
+    "set_default_device",
+    "to_device",
+    "zeros",
+]
+
+# Loaded on first use, so that importing glcompute, as pytest does for its plugin, costs nothing.
+_HOMES = {
+    "._compute.array": ("DeviceArray", "to_device", "zeros"),
+    "._compute.device": ("Device", "default_device", "devices", "set_default_device"),
+    "._compute.image": ("Image", "Sampler"),
+    "._compute.kernel": ("BoundKernel", "Kernel"),
+    "._compute.launch": ("Indirect",),
+    "._compute.parameters.base": ("Out",),
+    "._compute.stream": ("StreamKernel",),
+    "._probe.check": ("probe",),
+    "._sanitizer": ("Finding", "Report", "sanitize"),
+    ".playground": ("Scene",),
+}
+
+if not TYPE_CHECKING:  # Type checkers would take any misspelt name for this.
+
+    def __getattr__(name: str) -> Any:
+        if name in ("algorithms", "testing"):
+            return importlib.import_module(f".{name}", __name__)
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = value = getattr(importlib.import_module(home, __name__), name)
+                return value
+        raise AttributeError(f"module 'glcompute' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+def _run_with_debug_calls(*call: Any) -> dict[str, Any]:
+    from ._sanitizer import run_with_debug_calls
+
+    return run_with_debug_calls(*call)
+
+
+_hooks.debug_runner = _run_with_debug_calls

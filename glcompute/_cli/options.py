@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated
+
+import typer
+
+from .._model.errors import ArgumentError
+from .._model.ndrange import NDRange
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DeviceName = Annotated[
+    str | None,
+    typer.Option("--device", metavar="NAME", help="gpu, cpu, a number or part of a name."),
+]
+Size = Annotated[
+    str | None, typer.Option("--size", metavar="X[,Y[,Z]]", help="Invocations on each axis.")
+]
+Groups = Annotated[
+    str | None, typer.Option("--groups", metavar="X[,Y[,Z]]", help="Work groups on each axis.")
+]
+Offset = Annotated[str, typer.Option("--offset", metavar="X[,Y[,Z]]", help="The first global ID.")]
+
+
+def axes(text: str, flag: str) -> tuple[int, ...]:
+    """`3,2,1`, `3x2x1` or `(3, 2, 1)` as numbers."""
+    parts = re.split(r"\s*[,xX×]\s*|\s+", text.strip(" ()[],"))
+    if len(parts) > 3 or not all(re.fullmatch(r"0|[1-9][0-9_]{0,19}", part) for part in parts):
+        raise ArgumentError(
+            f"{flag} takes 1 to 3 whole numbers, x first, such as 1024 or 16,8; not {text!r}."
+        )
+    return tuple(int(part.replace("_", "")) for part in parts)
+
+
+def grid_from(
+    size: str | None, groups: str | None, offset: str, local_size: tuple[int, ...] | None = None
+) -> NDRange:
+    start = axes(offset, "--offset")
+    if size is not None and groups is None:
+        return NDRange(axes(size, "--size"), local_size, start)
+    if groups is not None and size is None:
+        return NDRange.from_groups(axes(groups, "--groups"), local_size, start)
+    raise ArgumentError("Give either --size (in invocations) or --groups (in work groups).")

@@ -1,0 +1,212 @@
+"""Arrays that stay on the device."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._driver.buffer import Buffer, ModernglBuffer
+from .._model.errors import ArgumentError
+from .._model.layout import AnyArray, DType
+from .._model.ndrange import Extent, whole_numbers
+from .._model.values import as_array, converted
+from .device import Device, DeviceLike, owner_of, resolve, wrong_device
+
+
+class DeviceArray:
+    """An array in device memory, in C order. Make one with `to_device` or `zeros`."""
+
+    __slots__ = ("__weakref__", "_buffer", "_device", "_signature")
+
+    def __init__(self, device: Device, buffer: Buffer, shape: tuple[int, ...], dtype: DType):
+        self._device = device
+        self._buffer = buffer
+        self._signature = (shape, dtype)
+
+    @classmethod
+    def from_buffer(
+        cls, buffer: ModernglBuffer, dtype: DTypeLike, shape: Extent | None = None, offset: int = 0
+    ) -> DeviceArray:
+        """An application's moderngl buffer, from byte `offset` on, without a copy."""
+        device = owner_of(buffer)
+        if not isinstance(buffer, ModernglBuffer):
+            raise ArgumentError(f"Expected a moderngl buffer, not {buffer!r:.60}.")
+        (start,) = whole_numbers([offset], "The offset")
+        if shape is None:
+            item, base = _layout((), dtype)
+            shape, spare = divmod(max(buffer.size - start, 0), math.prod(item) * base.itemsize)
+            if spare:
+                raise ArgumentError(
+                    f"The buffer's {buffer.size - start} bytes are no whole number of {dtype}. "
+                    "Pass shape= to use a part of it."
+                )
+        full_shape, base = _layout(shape, dtype)
+        size = math.prod(full_shape) * base.itemsize
+        if start + size > buffer.size:
+            raise ArgumentError(
+                f"Shape {full_shape} of {base} at offset {start} needs {start + size} bytes, "
+                f"but the buffer has {buffer.size}."
+            )
+        alignment = device._context.limits.get("storage_offset_alignment", 4)
+        if start % alignment:
+            raise ArgumentError(
+                f"The offset is {start}; this driver needs a multiple of {alignment}."
+            )
+        return cls(device, Buffer(device._context, size, buffer, start), full_shape, base)
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._signature[0]
+
+    @property
+    def dtype(self) -> DType:
+        return self._signature[1]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len() of a device array without axes")
+        return self.shape[0]
+
+    def numpy(self, out: AnyArray | None = None) -> AnyArray:
+        """A copy on the host; in `out`, if given, which needs the same shape and dtype."""
+        if out is None:
+            return self._buffer.read_into(np.empty(self.shape, self.dtype))
+        if not (
+            isinstance(out, np.ndarray)
+            and (out.shape, out.dtype) == self._signature
+            and out.flags.writeable
+        ):
+            raise ArgumentError(f"out= needs a writeable {self.dtype} array of shape {self.shape}.")
+        if out.flags.c_contiguous:
+            return self._buffer.read_into(out)
+        out[...] = self.numpy()
+        return out
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
+        if copy is False:
+            raise ValueError("A device array cannot be seen from the host without a copy.")
+        return np.asarray(self.numpy(), dtype)
+
+    def write(self, data: ArrayLike | DeviceArray) -> None:
+        """Replace the contents with an array of the same shape, converted by value."""
+        if isinstance(data, DeviceArray) and data._signature == self._signature:
+            if data.device is not self.device:
+                raise wrong_device("data")
+            if data._buffer is not self._buffer:
+                self._buffer.copy_from(data._buffer, self.nbytes)
+            return
+        array = as_array(data, "data")
+        if array.shape != self.shape:
+            raise ArgumentError(
+                f"Cannot write shape {array.shape} into an array of shape {self.shape}."
+            )
+        self._buffer.write(_as_dtype(array, self.dtype, "data"))
+
+    def clear(self) -> None:
+        """Set every byte to zero."""
+        self._buffer.clear()
+
+    def copy(self) -> DeviceArray:
+        duplicate = empty(self.shape, self.dtype, device=self.device)
+        duplicate.write(self)
+        return duplicate
+
+    def reshape(self, *shape: Any) -> DeviceArray:
+        """The same memory with another shape, as in NumPy."""
+        try:
+            resolved = np.broadcast_to(False, self.shape).reshape(*shape).shape
+        except (TypeError, ValueError) as error:
+            raise ArgumentError(f"Cannot reshape {self.shape} to {shape}: {error}.") from None
+        return DeviceArray(self.device, self._buffer, resolved, self.dtype)
+
+    def as_buffer(self) -> ModernglBuffer:
+        """The same memory as a moderngl buffer, for an application to draw from."""
+        return self._buffer.as_moderngl()
+
+    def __repr__(self) -> str:
+        return f"<DeviceArray {self.shape} {self.dtype}>"
+
+
+def _is_numeric(dtype: DType) -> bool:
+    if dtype.names:
+        return all(
+            dtype[name].base.kind == "V" or _is_numeric(dtype[name].base) for name in dtype.names
+        )
+    return dtype.kind in "biuf" and dtype.itemsize <= 8
+
+
+def _layout(shape: Extent, dtype: DTypeLike) -> tuple[tuple[int, ...], DType]:
+    """As in NumPy, a dtype that has a shape of its own adds axes."""
+    try:
+        wanted = np.dtype(dtype)
+    except (TypeError, ValueError):
+        raise ArgumentError(
+            f"{dtype!r:.60} is not a NumPy dtype. Try 'f4', 'i4' or 'u4'."
+        ) from None
+    if wanted.hasobject or not _is_numeric(wanted.base):
+        raise ArgumentError(f"A device array holds real numbers or structs of them, not {wanted}.")
+    return whole_numbers(shape, "The shape") + wanted.shape, wanted.base.newbyteorder("=")
+
+
+def _as_dtype(array: AnyArray, dtype: DType, label: str) -> AnyArray:
+    """A contiguous array of `dtype` with the same values. Fields go by name."""
+    if array.dtype == dtype or not dtype.names:
+        return np.asarray(converted(array, dtype, label), order="C")
+    result = np.zeros(array.shape, dtype)
+    if set(array.dtype.names or ()) != set(dtype.names):
+        raise ArgumentError(f"'{label}' needs exactly the fields {dtype.names}, not {array.dtype}.")
+    for name in dtype.names:
+        if array[name].shape != result[name].shape:
+            raise ArgumentError(
+                f"'{label}.{name}' has shape {array[name].shape}, not {result[name].shape}."
+            )
+        result[name] = _as_dtype(array[name], dtype[name].base, f"{label}.{name}")
+    return result
+
+
+def empty(shape: Extent, dtype: DTypeLike = "f4", *, device: DeviceLike = None) -> DeviceArray:
+    """A device array with undefined contents, for glcompute's own results."""
+    full_shape, base = _layout(shape, dtype)
+    owner = resolve(device)
+    buffer = Buffer(owner._context, math.prod(full_shape) * base.itemsize)
+    return DeviceArray(owner, buffer, full_shape, base)
+
+
+def zeros(shape: Extent, dtype: DTypeLike = "f4", *, device: DeviceLike = None) -> DeviceArray:
+    array = empty(shape, dtype, device=device)
+    array.clear()
+    return array
+
+
+def to_device(
+    data: ArrayLike, dtype: DTypeLike | None = None, *, device: DeviceLike = None
+) -> DeviceArray:
+    """Copy an array to the device; converted by value if a `dtype` is given."""
+    host = as_array(data, "data")
+    item, base = _layout((), host.dtype if dtype is None else dtype)
+    if item and host.shape[-len(item) :] != item:
+        raise ArgumentError(
+            f"'data' has shape {host.shape}, but the dtype needs it to end in {item}."
+        )
+    array = empty(host.shape, base, device=device)
+    array.write(host)
+    return array

@@ -1,0 +1,142 @@
+"""Images that stay on the device, and the way a sampler reads one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._driver.texture import FILTERS, WRAPS, ModernglTexture, Texture
+from .._model.errors import ArgumentError, quoted
+from .._model.formats import Format, format_for, format_named, kind_named, split_shape, texels
+from .._model.layout import AnyArray, DType
+from .._model.ndrange import Extent, whole_numbers
+from .._model.values import as_array
+from .device import Device, DeviceLike, owner_of, resolve
+
+
+def array_shape(extent: tuple[int, ...], format: Format) -> tuple[int, ...]:
+    return extent if format.channels == 1 else (*extent, format.channels)
+
+
+def extent_for(shape: Extent, format: Format, kind: str, label: str) -> tuple[int, ...]:
+    """The extent of a new image, from a shape with or without the channels."""
+    numbers = whole_numbers(shape, "The shape")
+    extent, channels = split_shape(numbers, kind, label)
+    if numbers != extent and channels != format.channels:
+        raise ArgumentError(
+            f"'{label}' has shape {numbers}, but {format.name} has {format.channels} channel(s). "
+            f"Give {extent}."
+        )
+    return extent
+
+
+class Image:
+    """An image in device memory, from an array shaped (height, width, channels).
+
+    Row 0 of the array is y = 0. `format` is GLSL's name for it, such as "rgba8", and follows from
+    the array if left out. `kind` is what follows `image` in the GLSL type: "2D", "3D", "Cube", ...
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        format: str | None = None,
+        *,
+        kind: str = "2D",
+        device: DeviceLike = None,
+    ) -> None:
+        array, kind = as_array(data, "data"), kind_named(kind)
+        extent, channels = split_shape(array.shape, kind, "data")
+        chosen = format_for(array.dtype, channels) if format is None else format_named(format)
+        self._device = resolve(device)
+        self._texture = Texture(self._device._context, kind, extent, chosen)
+        self.write(array)
+
+    @classmethod
+    def _of(cls, device: Device, texture: Texture) -> Image:
+        image = cls.__new__(cls)
+        image._device, image._texture = device, texture
+        return image
+
+    @classmethod
+    def zeros(
+        cls, shape: Extent, format: str = "rgba32f", *, kind: str = "2D", device: DeviceLike = None
+    ) -> Image:
+        chosen, kind, owner = format_named(format), kind_named(kind), resolve(device)
+        image = cls._of(
+            owner, Texture(owner._context, kind, extent_for(shape, chosen, kind, "shape"), chosen)
+        )
+        image.clear()
+        return image
+
+    @classmethod
+    def from_texture(cls, texture: ModernglTexture) -> Image:
+        """An application's moderngl texture, without a copy."""
+        device = owner_of(texture)
+        return cls._of(device, Texture.adopt(device._context, texture))
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def format(self) -> str:
+        return self._texture.format.name
+
+    @property
+    def kind(self) -> str:
+        return self._texture.kind
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `numpy()`. An image of one channel has no axis for it."""
+        return array_shape(self._texture.extent, self._texture.format)
+
+    @property
+    def dtype(self) -> DType:
+        return self._texture.format.dtype
+
+    def numpy(self) -> AnyArray:
+        return self._texture.read().reshape(self.shape)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
+        if copy is False:
+            raise ValueError("An image cannot be seen from the host without a copy.")
+        return np.asarray(self.numpy(), dtype)
+
+    def write(self, data: ArrayLike) -> None:
+        texture = self._texture
+        new = texels(as_array(data, "data"), texture.format, texture.kind, "data")
+        if new.shape[:-1] != texture.extent:
+            raise ArgumentError(
+                f"Cannot write shape {new.shape} into an image of shape {self.shape}."
+            )
+        texture.write(new)
+
+    def clear(self) -> None:
+        """Set every channel to zero."""
+        self._texture.clear()
+
+    def __repr__(self) -> str:
+        return f"<Image {self.kind} {self.shape} {self.format}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """An image or array for a `sampler` uniform, with how it is read.
+
+    `filter` is "nearest", "linear" or "mipmap"; left out, floats are linear and integers nearest.
+    `wrap` is "clamp", "repeat", "mirror" or "border" (zeros outside).
+    """
+
+    image: Image | ArrayLike
+    filter: str | None = None
+    wrap: str = "clamp"
+
+    def __post_init__(self) -> None:
+        if self.filter is not None and self.filter not in tuple(FILTERS):
+            raise ArgumentError(f"filter= is {self.filter!r}; choose from {quoted(FILTERS)}.")
+        if self.wrap not in tuple(WRAPS):
+            raise ArgumentError(f"wrap= is {self.wrap!r}; choose from {quoted(WRAPS)}.")

@@ -1,0 +1,117 @@
+"""What all parameters share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._model.errors import ArgumentError
+from ..._model.layout import AnyArray
+from ..._model.ndrange import Extent, whole_numbers
+from ..._model.packing import check_names
+from ..call import Call, Path, label_of
+
+
+@dataclass(frozen=True, init=False)
+class Out:
+    """Asks for a zeroed result of the shader's own type, which the call returns.
+
+    `shape` counts elements or pixels, and may end with the components of one. Leave it out where
+    the shader states the size.
+    """
+
+    shape: tuple[int, ...] | None
+
+    def __init__(self, shape: Extent | None = None) -> None:
+        vars(self)["shape"] = None if shape is None else whole_numbers(shape, "The shape of Out")
+
+
+class Parameter(ABC):
+    #: The program's name for it.
+    name: str
+    #: Whether a call must give it.
+    required: bool
+
+    @abstractmethod
+    def prepare(self, value: object, path: Path, call: Call) -> None:
+        """Check `value`, move it to the device if need be, and add its bindings to `call`."""
+
+    @abstractmethod
+    def prepare_omitted(self, call: Call) -> None:
+        """See to it that nothing from an earlier call shows through."""
+
+
+@dataclass(eq=False)
+class Group(Parameter):
+    """An array of blocks, images or samplers, or a struct that holds some: a list or a dict."""
+
+    name: str
+    #: By index or by name.
+    children: dict[Any, Parameter]
+
+    def __post_init__(self) -> None:
+        self.required = any(child.required for child in self.children.values())
+
+    def prepare(self, value: object, path: Path, call: Call) -> None:
+        label, count = label_of(path), len(self.children)
+        if 0 in self.children:
+            if not isinstance(value, list | tuple) or len(value) != count:
+                given = f"{len(value)}" if isinstance(value, list | tuple) else type(value).__name__
+                raise ArgumentError(f"'{label}' takes a list of {count} values, not {given}.")
+            value = dict(enumerate(value))
+        else:
+            names: Sequence[str] = [str(name) for name in self.children]
+            if not isinstance(value, Mapping):
+                raise ArgumentError(f"'{label}' is a struct, so it takes a dict with {names}.")
+            needed = [str(name) for name, child in self.children.items() if child.required]
+            check_names(value, names, needed, label)
+        for key, child in self.children.items():
+            if key in value:
+                child.prepare(value[key], (*path, key), call)
+            else:
+                child.prepare_omitted(call)
+
+    def prepare_omitted(self, call: Call) -> None:
+        for child in self.children.values():
+            child.prepare_omitted(call)
+
+
+def refuse_readonly_out(label: str) -> ArgumentError:
+    return ArgumentError(f"'{label}' is Out, but the shader can only read it. Pass it a value.")
+
+
+def refuse_unwritable(label: str, value: object, dtype: object) -> ArgumentError:
+    """For a value that could not receive what the shader writes."""
+    if not isinstance(value, np.ndarray):
+        problem, fix = f"a {type(value).__name__} cannot receive", f"a {dtype} NumPy array"
+    elif not value.flags.writeable:
+        problem, fix = "this read-only array cannot receive", "a copy"
+    else:
+        problem = f"needs {dtype}, so this {value.dtype} array cannot receive"
+        fix = f"array.astype(np.{dtype})"
+    return ArgumentError(
+        f"The shader may write '{label}', and {problem} the results. Pass {fix} or glc.Out(...), "
+        "or declare it `readonly` in the shader to have it converted."
+    )
+
+
+def claim(call: Call, array: AnyArray, label: str, device_copy: object = None) -> None:
+    """Note that `array` will receive results, which it can do for one argument only."""
+    for other, other_label, _ in call.written:
+        if np.may_share_memory(array, other) and _overlap(array, other):
+            raise ArgumentError(
+                f"'{other_label}' and '{label}' share memory and the shader may write both, so one "
+                "result would overwrite the other. Pass a copy, or declare one `readonly`."
+            )
+    call.written += ((array, label, device_copy),)
+
+
+def _overlap(first: AnyArray, second: AnyArray) -> bool:
+    try:
+        return np.shares_memory(first, second, max_work=100_000)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True

@@ -1,0 +1,96 @@
+"""Uniforms outside any block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._driver.program import Program
+from ..._driver.uniforms import read_uniform, setter
+from ..._model.errors import ArgumentError
+from ..._model.layout import AnyArray, Array, Numeric, Type, plain_dtype
+from ..._model.packing import match, packed
+from ..array import DeviceArray
+from ..call import Call, Path, label_of
+from .base import Out, Parameter, refuse_readonly_out
+
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
+# For Python numbers that need no conversion: the types, the range and the call.
+_SHORTCUTS = {
+    Numeric("float"): ((float, int), -_LARGEST_FLOAT, _LARGEST_FLOAT, "Uniform1f"),
+    Numeric("int"): ((int,), -(2**31), 2**31 - 1, "Uniform1i"),
+    Numeric("uint"): ((int,), 0, 2**32 - 1, "Uniform1ui"),
+    Numeric("bool"): ((bool,), 0, 1, "Uniform1i"),
+}
+
+
+def _leaves(name: str, type: Type, offset: int) -> Iterator[tuple[str, Numeric, int, int]]:
+    """What OpenGL sets with one call: the name, the type, how many, and the offset."""
+    if isinstance(type, Numeric):
+        yield name, type, 1, offset
+    elif not isinstance(type, Array):
+        for field in type.fields:
+            yield from _leaves(f"{name}.{field.name}", field.type, offset + field.offset)
+    elif isinstance(type.element, Numeric):
+        yield name, type.element, type.length or 0, offset
+    else:
+        for index in range(type.length or 0):
+            yield from _leaves(f"{name}[{index}]", type.element, offset + index * type.stride)
+
+
+class Uniform(Parameter):
+    """`type` is tightly packed. `initialised_in` is a fresh program, if there is an initialiser."""
+
+    def __init__(self, name: str, type: Type, used: bool, initialised_in: Program | None) -> None:
+        self.name, self.type = name, type
+        self.required = used and initialised_in is None
+        self.leaves = list(_leaves(name, type, 0))
+        self._shortcut = (
+            _SHORTCUTS.get(type, ((), 0.0, 0.0, ""))
+            if isinstance(type, Numeric)
+            else ((), 0.0, 0.0, "")
+        )
+        self._initial = np.zeros(type.size, np.uint8)
+        self.has_default = initialised_in is not None
+        for leaf, numeric, count, offset in self.leaves if initialised_in else ():
+            for index in range(count):
+                assert initialised_in
+                element = f"{leaf}[{index}]" if index else leaf
+                read_uniform(
+                    initialised_in, element, numeric, self._initial[offset + index * numeric.size :]
+                )
+
+    @property
+    def default(self) -> AnyArray:
+        """The initialiser's value, or zeros."""
+        value = np.zeros((), plain_dtype(self.type))
+        for piece in match(self.type, value, 0, self.name).pieces:
+            piece.unpack(self._initial)
+        return value
+
+    def prepare(self, value: object, path: Path, call: Call) -> None:
+        types, lowest, highest, function = self._shortcut
+        if type(value) in types and lowest <= value <= highest:  # type: ignore[operator]
+            call.commands.append(
+                (getattr(call.gl, function), (call.program.location(self.name), value))
+            )
+            return
+        label = label_of(path)
+        if isinstance(value, Out):
+            raise refuse_readonly_out(label)
+        if isinstance(value, DeviceArray):
+            raise ArgumentError(
+                f"'{label}' is a plain uniform, which takes host values. Pass its .numpy(), "
+                "or put it in a block."
+            )
+        self._set(packed(match(self.type, value, 0, label).pieces, self.type.size), call)
+
+    def prepare_omitted(self, call: Call) -> None:
+        self._set(self._initial, call)
+
+    def _set(self, raw: AnyArray, call: Call) -> None:
+        for name, numeric, count, offset in self.leaves:
+            if (location := call.program.location(name)) >= 0:
+                data = raw[offset : offset + count * numeric.size].tobytes()
+                call.commands.append(setter(call.gl, location, numeric, count, data))

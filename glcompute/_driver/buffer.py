@@ -1,0 +1,124 @@
+"""Device memory."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from .._model.errors import ArgumentError, DeviceError, byte_size
+from .._model.layout import AnyArray
+from . import transfer
+from .context import Context, Resource, is_released
+from .gl import COPY_READ_BUFFER, COPY_WRITE_BUFFER, delete, result_of
+
+ModernglBuffer = moderngl.Buffer
+
+# Some drivers keep a buffer's size in 32 bits.
+LARGEST_BUFFER = 2**32 - 16
+_R8UI, _RED_INTEGER, _UNSIGNED_BYTE = 0x8232, 0x8D94, 0x1401
+_R32UI, _UNSIGNED_INT = 0x8236, 0x1405
+
+
+def check_buffer_size(size: int) -> None:
+    if size > LARGEST_BUFFER:
+        raise DeviceError(
+            f"An array of {byte_size(size)} is past the limit of 4 GiB for one buffer. "
+            "Split it into several arrays."
+        )
+
+
+class Buffer(Resource):
+    """`size` bytes from `offset` on in an OpenGL buffer."""
+
+    __slots__ = ("foreign", "offset", "size")
+
+    def __init__(
+        self, context: Context, size: int, foreign: ModernglBuffer | None = None, offset: int = 0
+    ) -> None:
+        """New memory with undefined contents, or part of an application's buffer."""
+        self.size, self.foreign, self.offset = size, foreign, offset
+        if foreign:
+            super().__init__(context, foreign.glo, None)
+            return
+        check_buffer_size(size)
+        with context as gl:
+            name = result_of(gl.GenBuffers, 1)
+            super().__init__(context, name, partial(delete, gl.DeleteBuffers, name))
+            # Rounded up, since drivers count a block's size in whole vec4s and refuse size 0.
+            transfer.allocate(context, name, -(-max(size, 1) // 16) * 16)
+            context.check(f"allocating {byte_size(size)}")
+
+    @classmethod
+    def holding(cls, context: Context, data: AnyArray) -> Buffer:
+        with context:
+            buffer = cls(context, data.nbytes)
+            buffer.write(data)
+        return buffer
+
+    @classmethod
+    def zeroed(cls, context: Context, size: int) -> Buffer:
+        with context:
+            buffer = cls(context, size)
+            buffer.clear()
+        return buffer
+
+    def check_alive(self) -> None:
+        foreign = self.foreign
+        if foreign and (is_released(foreign) or foreign.size < self.offset + self.size):
+            raise ArgumentError(
+                "The moderngl buffer behind this array was released or shrunk. Wrap a live one."
+            )
+
+    def write(self, data: AnyArray, offset: int = 0) -> None:
+        self._transfer(transfer.upload, data, offset)
+
+    def read_into(self, target: AnyArray, offset: int = 0) -> AnyArray:
+        self._transfer(transfer.download, target, offset)
+        return target
+
+    def _transfer(self, move: Any, host: AnyArray, offset: int) -> None:
+        assert host.flags.c_contiguous and offset + host.nbytes <= self.size
+        self.check_alive()
+        with self.context:
+            if host.nbytes:
+                move(self.context, self.name, self.offset + offset, host)
+                self.context.check("copying between the host and the device")
+
+    def clear(self, offset: int = 0, size: int | None = None) -> None:
+        """Zero `size` bytes from `offset` on, or all of them."""
+        self.check_alive()
+        size = self.size - offset if size is None else size
+        if not self.context.has_compute:
+            self.write(np.zeros(size, np.uint8), offset)
+            return
+        start = self.offset + offset
+        format, type = (_R8UI, _UNSIGNED_BYTE) if (start | size) % 4 else (_R32UI, _UNSIGNED_INT)
+        with self.context as gl:
+            gl.BindBuffer(COPY_WRITE_BUFFER, self.name)
+            gl.ClearBufferSubData(COPY_WRITE_BUFFER, format, start, size, _RED_INTEGER, type, None)
+            self.context.check("clearing a buffer")
+
+    def copy_from(self, source: Buffer, size: int | None = None) -> None:
+        """Copy the first `size` bytes of `source`, or all of them."""
+        self.check_alive()
+        source.check_alive()
+        size = source.size if size is None else size
+        assert size <= min(self.size, source.size)
+        with self.context as gl:
+            gl.BindBuffer(COPY_READ_BUFFER, source.name)
+            gl.BindBuffer(COPY_WRITE_BUFFER, self.name)
+            gl.CopyBufferSubData(
+                COPY_READ_BUFFER, COPY_WRITE_BUFFER, source.offset, self.offset, size
+            )
+            self.context.check("copying a buffer")
+
+    def as_moderngl(self) -> ModernglBuffer:
+        if self.foreign:
+            return self.foreign
+        with self.context:
+            wrapper: ModernglBuffer = self.context.inner.external_buffer(self.name, self.size)
+        wrapper.extra = self  # The memory must outlive the wrapper.
+        return wrapper

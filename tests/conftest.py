@@ -1,0 +1,53 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import glcompute as glc
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def device():
+    """The default device. With no driver this fails; it never skips."""
+    return glc.default_device()
+
+
+@pytest.fixture(scope="session")
+def display():
+    """The name of a private Xvfb display."""
+    missing = [program for program in ("Xvfb", "xdotool") if not shutil.which(program)]
+    if missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing[0]} is not installed")
+    ready, told = os.pipe()
+    command = ["Xvfb", "-displayfd", str(told), "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
+    # Xvfb must load the system's Mesa, whichever one the tests run on.
+    environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+    with subprocess.Popen(
+        [*command, "-noreset"], pass_fds=[told], env=environment, stderr=subprocess.DEVNULL
+    ) as server:
+        os.close(told)
+        with os.fdopen(ready) as pipe:
+            number = pipe.readline().strip()
+        assert number, "Xvfb did not start"
+        yield f":{number}"
+        server.terminate()
+
+
+def pytest_report_header():
+    device = glc.default_device()
+    expected = os.environ.get("EXPECT_GL_VERSION", "")
+    if expected not in device.version:
+        raise pytest.UsageError(f"Expected {expected}, but the driver is {device.version}")
+    return f"driver: {device.renderer}, {device.version}"
