@@ -1,0 +1,175 @@
+"""Picture files as arrays shaped (height, width[, channels]). Row 0 is the top of the picture."""
+
+from __future__ import annotations
+
+import io
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .errors import ArgumentError
+from .files import replacing
+from .layout import AnyArray
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+
+#: Pillow's name for each kind of file that is read.
+PICTURE_FORMATS = {
+    ".png": "PNG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".bmp": "BMP",
+    ".gif": "GIF",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".webp": "WEBP",
+    ".pgm": "PPM",
+    ".ppm": "PPM",
+    ".tga": "TGA",
+}
+MOST_PIXELS = 8192 * 8192
+
+
+def _too_large(name: str) -> ArgumentError:
+    return ArgumentError(f"{name} has more than {MOST_PIXELS:,} pixels. Scale it down or cut it.")
+
+
+def _opened(path: str) -> ImageFile:
+    from PIL import Image
+
+    Image.init()
+    formats = [name for name in dict.fromkeys(PICTURE_FORMATS.values()) if name in Image.OPEN]
+    return Image.open(path, formats=formats)
+
+
+def _upright(picture: ImageFile) -> AnyArray:
+    from PIL import ImageOps
+
+    turned = ImageOps.exif_transpose(picture)
+    if turned.mode == "F":
+        return np.array(turned)
+    if turned.mode.startswith("I"):
+        whole = np.array(turned)
+        return whole.astype(np.uint16) if 0 <= whole.min() <= whole.max() < 2**16 else whole
+    grey = turned.mode in ("1", "L")
+    return np.array(
+        turned.convert("RGBA" if turned.has_transparency_data else "L" if grey else "RGB")
+    )
+
+
+def _decoded(path: str) -> AnyArray:
+    with _opened(path) as picture:
+        if picture.width * picture.height > MOST_PIXELS:
+            raise _too_large(path)
+        stored = picture.tile[0][3] if picture.format == "PNG" and picture.tile else None
+        pixels = _upright(picture)
+    if stored not in ("RGB;16B", "RGBA;16B") or pixels.shape[2] != stored.index(";"):
+        return pixels
+    # Pillow keeps the high byte of 16-bit colours. Told the other byte order, it keeps the low one.
+    with _opened(path) as picture:
+        tile = picture.tile[0]
+        swapped = (*tile[:3], stored[:-1] + "L")
+        picture.tile = [tile._make(swapped) if hasattr(tile, "_make") else swapped]  # type: ignore[list-item]
+        return pixels.astype(np.uint16) << 8 | _upright(picture)
+
+
+def read_picture(path: str | os.PathLike[str]) -> AnyArray:
+    """Grey (no channel axis), RGB or RGBA, as a viewer shows it. uint8 unless the file has more."""
+    from PIL import Image, UnidentifiedImageError
+
+    name = os.fspath(path)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _decoded(name)
+    except Image.DecompressionBombError:
+        raise _too_large(name) from None
+    except UnidentifiedImageError:
+        raise ArgumentError(
+            f"{name} is not a picture that can be read. Save it as PNG, JPEG, BMP, GIF, TIFF, "
+            "WebP, PPM or TGA."
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise ArgumentError(f"Cannot read {name}: {reason}. Check the path.") from None
+        raise ArgumentError(f"The picture {name} is damaged ({error}). Save it again.") from None
+
+
+def full_scale(pixels: AnyArray) -> int:
+    """The value of white: 65,535 for uint16, 255 for other integers, and 1 for the rest."""
+    return 65535 if pixels.dtype == np.uint16 else 255 if pixels.dtype.kind in "iu" else 1
+
+
+def with_channels(pixels: AnyArray, channels: int, name: str) -> AnyArray:
+    """The same picture as (height, width, channels), refused if something would be lost."""
+    given = pixels.reshape(*pixels.shape[:2], -1)
+    if given.shape[2] == channels:
+        return given
+    rgba = np.zeros((*given.shape[:2], 4), given.dtype)
+    rgba[..., 3] = full_scale(given)
+    rgba[..., : 3 if given.shape[2] == 1 else given.shape[2]] = given
+    is_grey = channels <= 2 and (rgba[..., 1:3] == rgba[..., :1]).all()
+    if channels <= 2 and not (is_grey or (channels == 2 and not rgba[..., 2].any())):
+        fix = "Convert it to grey" if channels == 1 else "Clear its blue channel"
+        raise ArgumentError(f"{name} is in colour, but must fit {channels} channel(s). {fix}.")
+    if channels < 4 and (rgba[..., 3] != full_scale(given)).any():
+        raise ArgumentError(
+            f"{name} is partly transparent, but must fit {channels} channel(s). Remove its alpha."
+        )
+    return np.ascontiguousarray(rgba[..., :channels])
+
+
+def as_bytes(pixels: AnyArray, name: str) -> AnyArray:
+    """uint8 pixels. Floats are clipped to 0..1, with NaN as 0; other integers must be 0 to 255."""
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    if (
+        pixels.dtype.kind not in "biuf"
+        or pixels.ndim not in (2, 3)
+        or channels > 4
+        or not pixels.size
+    ):
+        raise ArgumentError(
+            f"{name} is {pixels.dtype} of shape {pixels.shape}, but a picture is numbers shaped "
+            "(height, width) or (height, width, 1 to 4 channels)."
+        )
+    scale = full_scale(pixels)
+    if scale != 255:
+        fractions = np.nan_to_num(np.clip(pixels, 0, scale).astype(np.float32)) / scale
+        return np.asarray(np.rint(fractions * 255), np.uint8)
+    if pixels.min() < 0 or pixels.max() > 255:
+        raise ArgumentError(
+            f"{name} has values from {pixels.min()} to {pixels.max()}, but a picture holds whole "
+            "numbers from 0 to 255. Scale them, or use a .npy file."
+        )
+    return pixels.astype(np.uint8, copy=False)
+
+
+def encode_picture(pixels: AnyArray, name: str) -> bytes:
+    """The contents of a file of this name. Two channels become red and green."""
+    from PIL import Image
+
+    format = PICTURE_FORMATS.get(Path(name).suffix.lower())
+    if format is None:
+        raise ArgumentError(f"Cannot write {name} as a picture. Give it a name that ends in .png.")
+    stored = as_bytes(pixels, f"The picture for {name}")
+    channels = stored.shape[2] if stored.ndim == 3 else 1
+    if channels == 1:
+        keeps_depth = pixels.dtype == np.uint16 and format == "PNG"
+        stored = (pixels if keeps_depth else stored).reshape(stored.shape[:2])
+    elif channels == 2 or format == "JPEG":
+        stored = with_channels(stored[..., :3], 3, name)
+    file = io.BytesIO()
+    try:
+        Image.fromarray(np.ascontiguousarray(stored)).save(file, format, quality=95)
+    except (OSError, ValueError, KeyError) as error:
+        raise ArgumentError(f"Cannot write {name} ({error}). Save it as .png.") from None
+    return file.getvalue()
+
+
+def write_picture(path: str | os.PathLike[str], pixels: AnyArray) -> None:
+    contents = encode_picture(pixels, os.fspath(path))
+    with replacing(path) as scratch:
+        scratch.write_bytes(contents)
