@@ -1,0 +1,18 @@
+"""Finds races, bad indices and divergent barriers by rewriting a shader to check itself.
+
+`language` parses and types the shader, and `rewrite` puts calls to shaders/sanitizer around its
+accesses. `inquiry` runs the result, and `findings` words what it recorded.
+"""
+
+from .report import KINDS, Finding, Print, Report
+from .session import check_instrumented, run_with_debug_calls, sanitize
+
+__all__ = [
+    "KINDS",
+    "Finding",
+    "Print",
+    "Report",
+    "check_instrumented",
+    "run_with_debug_calls",
+    "sanitize",
+]

@@ -1,0 +1,104 @@
+"""The memory that a call binds: how large it is, what is bound twice, and how to put it back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from .._compute.call import Call
+from .._compute.kernel import Kernel
+from .._compute.parameters.base import Group, Parameter
+from .._compute.parameters.block import Block
+from .._compute.parameters.texture import ImageParameter
+from .._driver.buffer import Buffer
+from .._model.layout import Array
+from .builds import Aliases
+from .rewrite.regions import Region
+
+
+def _flattened(parameters: Iterable[Parameter]) -> Iterator[Parameter]:
+    for parameter in parameters:
+        if isinstance(parameter, Group):
+            yield from _flattened(parameter.children.values())
+        else:
+            yield parameter
+
+
+def _shape(block: Block) -> object:
+    return [(member.offset, member.type) for member in block.members.values()]
+
+
+class Bindings:
+    def __init__(self, kernel: Kernel, call: Call) -> None:
+        self.call = call
+        parameters = list(_flattened(kernel._interface.parameters))
+        self.blocks = {p.name: p for p in parameters if isinstance(p, Block) and p.required}
+        images = {p.name: p for p in parameters if isinstance(p, ImageParameter)}
+        self._images = {name for name in images if name in call.textures}
+        self._written_images = {name for name in self._images if images[name].writable}
+        self._written_blocks = {
+            name
+            for name, block in self.blocks.items()
+            if any(member.writable for member in block.members.values())
+        }
+
+    def memory_of(self, region: Region, instance: str) -> tuple[object, int]:
+        """What identifies the memory behind one block or image, and its number of cells."""
+        name = region.name + instance
+        if region.storage == "image":
+            texture = self.call.textures.get(name)
+            return (texture.name, math.prod(texture.extent)) if texture else (None, 0)
+        if name not in self.blocks:
+            return None, 0
+        buffer, size = self.call.buffers[name]
+        last = list(self.blocks[name].members.values())[-1]
+        unsized = (size - last.offset) // last.type.stride if isinstance(last.type, Array) else 0
+        identity = (buffer.name, buffer.offset, size, id(region.split))
+        return identity, region.cells(region.type, (), max(0, unsized))
+
+    def aliases(self) -> tuple[Aliases, list[str]]:
+        """Which blocks or images are one memory; and where that cannot be followed."""
+        pairs, notes = [], []
+        for first, second in combinations(self.blocks, 2):
+            (a, a_size), (b, b_size) = self.call.buffers[first], self.call.buffers[second]
+            overlap = max(a.offset, b.offset) < min(a.offset + a_size, b.offset + b_size)
+            if a.name == b.name and overlap and self._written_blocks & {first, second}:
+                one, other = self.blocks[first], self.blocks[second]
+                is_alike = one.storage == other.storage and _shape(one) == _shape(other)
+                if is_alike and (a.offset, a_size) == (b.offset, b_size):
+                    pairs.append((first, second))
+                else:
+                    notes.append((first, second))
+        for (first, one), (second, other) in combinations(self.call.textures.items(), 2):
+            if one.name == other.name and self._written_images & {first, second}:
+                (pairs if {first, second} <= self._images else notes).append((first, second))
+        groups: list[set[str]] = []
+        for pair in pairs:
+            names = {name.partition("[")[0] for name in pair}
+            joined = names.union(*(group for group in groups if group & names))
+            groups = [*(group for group in groups if not group & names), joined]
+        return frozenset(map(frozenset, groups)), [
+            f"for races between '{first}' and '{second}', which see the same memory in two ways"
+            for first, second in notes
+        ]
+
+    def snapshot(self, resident_only: bool = False) -> Snapshot:
+        """`resident_only` may leave out the copies of host arrays, which a new call makes anew."""
+        copies = [copy for _, _, copy in self.call.written] if resident_only else []
+        buffers = {self.call.buffers[name][0] for name in self._written_blocks}
+        return Snapshot(self.call, buffers.difference(copies), self._written_images)
+
+
+class Snapshot:
+    def __init__(self, call: Call, buffers: Iterable[Buffer], images: Iterable[str]) -> None:
+        self._buffers = {buffer: Buffer(call.context, buffer.size) for buffer in buffers}
+        for buffer, copy in self._buffers.items():
+            copy.copy_from(buffer)
+        self._textures = {call.textures[name]: call.textures[name].read() for name in images}
+
+    def restore(self) -> None:
+        for buffer, copy in self._buffers.items():
+            buffer.copy_from(copy)
+        for texture, texels in self._textures.items():
+            texture.write(texels)

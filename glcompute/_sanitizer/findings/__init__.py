@@ -1,0 +1,1 @@
+"""From what a run recorded to findings: a module for each family of checks."""

@@ -1,0 +1,75 @@
+"""What every finding is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..report import Access, Finding
+from ..rewrite.plan import ATOMIC, READ, WRITE, Site
+from ..runner import Runner
+
+VERBS = {READ: "read", WRITE: "written", READ | WRITE: "updated", ATOMIC: "updated atomically"}
+
+
+def position(site: Site) -> tuple[str, int, int]:
+    return site.at.file.name if site.at.file else "", site.at.line, site.at.column
+
+
+def access_at(runner: Runner, site: Site, invocation: int) -> Access:
+    at, last, location = site.at, site.last, runner.locate(invocation)
+    spans = last.line == at.line and last.column > at.column
+    width = last.column - at.column + len(last.text) if spans else len(at.text)
+    return Access(
+        file=at.file.name if at.file else runner.shader.original.name,
+        line=at.line,
+        column=at.column,
+        global_id=location.global_id,
+        group_id=location.group_id,
+        local_id=location.local_id,
+        _excerpt=at.file.excerpt(at.line, at.column, width) if at.file else "",
+    )
+
+
+def finding_at(runner: Runner, site: Site, invocation: int, message: str, **more: Any) -> Finding:
+    place = vars(access_at(runner, site, invocation))
+    return Finding(kind=site.kind, message=message, **place, **more)
+
+
+def signed(word: int) -> int:
+    return word - (word >> 31 << 32)
+
+
+def texel_name(image: str, coordinates: Iterable[int]) -> str:
+    return f"{image}[{', '.join(map(str, coordinates))}]"
+
+
+def cell_name(runner: Runner, number: int, cell: int) -> str:
+    region = runner.shader.plan.region_numbered(number)
+    if region.storage != "image":
+        return region.describe(number, cell)
+    name = region.name + region.instances()[number - region.number]
+    coordinates = []
+    for size in reversed(runner.call.textures[name].extent):
+        cell, coordinate = divmod(cell, size)
+        coordinates.append(coordinate)
+    return texel_name(name, coordinates)
+
+
+def _root(finding: Finding) -> str:
+    return (finding.variable or "").partition("[")[0]
+
+
+def one_for_each_line(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep the first of each kind on a line. It takes the others' counts and variables."""
+    lines: dict[tuple[str, str, int], list[Finding]] = {}
+    for finding in findings:
+        lines.setdefault((finding.kind, finding.file, finding.line), []).append(finding)
+    merged = []
+    for first, *others in lines.values():
+        count = first.count + sum(other.count for other in others if _root(other) == _root(first))
+        also = {_root(other): other.variable for other in others if _root(other) != _root(first)}
+        message = first.message + f" (also {', '.join(map(str, also.values()))})" * bool(also)
+        merged.append(replace(first, count=count, message=message))
+    return sorted(merged, key=lambda finding: (finding.file, finding.line, finding.column))

@@ -1,0 +1,123 @@
+"""Races. The shadow tells of one access; a replay that watches its cell finds the other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..language import builtins
+from ..report import Finding
+from ..rewrite.plan import ATOMIC, WRITE, Site
+from ..runner import Hit, Outcome, Runner
+from .common import VERBS, access_at, cell_name, finding_at, position
+
+Replay = Callable[..., Outcome]
+#: Each racing line takes a replay. Lines past this many are reported without their other access.
+MOST_REPLAYS = 32
+_EXEMPT = "if this is a deliberate lock-free hand-off, add `// sanitize: ignore race` to the line"
+
+
+def _other_access(runner: Runner, replay: Replay, hit: Hit) -> Hit | None:
+    sites = runner.shader.plan.sites
+    site, (number, cell, value, epoch, fenced, _) = sites[hit.site], hit.details
+    is_shared = site.origin == "shared"
+    start = runner.memory.regions[number][0]
+    outcome = replay(
+        glc_watched=(
+            site.access,
+            cell if is_shared else start + cell * runner.shader.device_planes,
+            hit.invocation,
+            value,
+        ),
+        glc_watched_when=(epoch, fenced, is_shared),
+    )
+    others = [other for other in outcome.hits if sites[other.site].kind == "race"]
+    others.sort(key=lambda other: position(sites[other.site]))
+    earlier = [other for other in others if position(sites[other.site])[:2] < position(site)[:2]]
+    return earlier[-1] if earlier else next(iter(others), None)
+
+
+def _explained(runner: Runner, one: Hit, other: Hit) -> tuple[str, str]:
+    """Who the other invocation is, and the hint."""
+    plan, size = runner.shader.plan, runner.shader.group_size
+    first, second = plan.sites[one.site], plan.sites[other.site]
+    fence = "memoryBarrierImage()" if first.indexed else "memoryBarrierBuffer()"
+    in_one_group = one.invocation // size == other.invocation // size
+    if in_one_group and one.details[3] != other.details[3]:
+        return (
+            "another invocation of the group, with no memory barrier between",
+            f"barrier() orders only shared memory; call {fence} just before it",
+        )
+    if one.site == other.site:
+        hint = "use an atomic such as atomicAdd(), or give each invocation an element of its own"
+        if first.access == WRITE:
+            hint = "give each invocation an element of its own, or let only one write"
+    elif in_one_group:
+        needed = "barrier()" if first.origin == "shared" else f"{fence} and barrier()"
+        hint = f"put {needed} between the two accesses; in a loop, also between its trips"
+    else:
+        hint = "no barrier spans groups; write to a second buffer, or split the work into two calls"
+    has_atomics = ATOMIC in (first.access, second.access) or any("tomic" in n for n in plan.reached)
+    if not in_one_group and has_atomics and not builtins.FENCES.isdisjoint(plan.reached):
+        hint += f"; {_EXEMPT}"
+    if in_one_group:
+        return "another invocation of the group, with no barrier between", hint
+    return "an invocation of another group", hint
+
+
+def _pair(runner: Runner, known: Hit, partner: Hit) -> Finding:
+    """Reported at the later line, so that the scheduling has no say in it."""
+    sites = runner.shader.plan.sites
+    other, one = sorted((partner, known), key=lambda hit: position(sites[hit.site]))
+    site, other_site = sites[one.site], sites[other.site]
+    name = cell_name(runner, *one.details[:2])
+    who, hint = _explained(runner, one, other)
+    verb = VERBS[other_site.access]
+    differently = " with another value" * (site.access == other_site.access == WRITE)
+    return finding_at(
+        runner,
+        site,
+        one.invocation,
+        f"{name} is {VERBS[site.access]} here and {verb}{differently} by {who}",
+        variable=name,
+        count=known.times,
+        hint=hint,
+        other=access_at(runner, other_site, other.invocation),
+        _other_message=f"{cell_name(runner, *other.details[:2])} is {verb} here",
+    )
+
+
+def alone(runner: Runner, hit: Hit) -> Finding:
+    site, name = runner.shader.plan.sites[hit.site], cell_name(runner, *hit.details[:2])
+    return finding_at(
+        runner,
+        site,
+        hit.invocation,
+        f"{name} is {VERBS[site.access]} here while another invocation uses it; "
+        "a replay did not find where",
+        variable=name,
+        count=hit.times,
+        hint="order the accesses with barrier(), or give each invocation an element of its own",
+    )
+
+
+def findings_for(runner: Runner, replay: Replay, hits: Sequence[Hit]) -> list[Finding]:
+    sites: list[Site] = runner.shader.plan.sites
+    found: list[Finding] = []
+    named: dict[tuple[str, int, int], Finding] = {}
+    replays = 0
+    unpaired = []
+    for hit in sorted(hits, key=lambda hit: position(sites[hit.site])):
+        file, line, _ = position(sites[hit.site])
+        if known := named.get((file, line, hit.details[0])):
+            found.append(replace(known, count=hit.times))
+        elif (replays := replays + 1) > MOST_REPLAYS:
+            found.append(alone(runner, hit))
+        elif partner := _other_access(runner, replay, hit):
+            found.append(pair := _pair(runner, hit, partner))
+            named[pair.file, pair.line, hit.details[0]] = pair
+        else:
+            unpaired.append(hit)
+    # Once two others have raced on a cell, the shadow also flags an innocent access to it.
+    racing = {number for _, _, number in named}
+    return found + [alone(runner, hit) for hit in unpaired if hit.details[0] not in racing]

@@ -1,0 +1,1 @@
+"""GLSL as a typed syntax tree."""

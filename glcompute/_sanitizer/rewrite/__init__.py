@@ -1,0 +1,1 @@
+"""From a typed shader to one that checks itself."""

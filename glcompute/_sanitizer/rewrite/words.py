@@ -1,0 +1,57 @@
+"""GLSL that takes a value apart into 32-bit words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..language.types import FLOATS, Type
+
+MOST_SCALARS = 1024
+
+
+def scalar_count(kind: Type) -> int:
+    if kind.element:
+        return (kind.length or 0) * scalar_count(kind.element)
+    return sum(map(scalar_count, kind.fields.values())) if kind.fields else 1
+
+
+def holds_floats(kind: Type) -> bool:
+    inner = kind.innermost
+    return inner.scalar in FLOATS or any(map(holds_floats, inner.fields.values()))
+
+
+def scalars(text: str, kind: Type) -> Iterator[tuple[str, str]]:
+    """Each scalar in the variable `text`, with its type's name."""
+    if kind.kind == "scalar":
+        yield text, kind.name
+    for selector, part in kind.parts():
+        yield from scalars(text + selector, part)
+
+
+def _bits(text: str, scalar: str) -> str:
+    """A `uint`, or for a type of 64 bits a `uvec2`."""
+    if scalar in ("float", "float16_t"):
+        return f"floatBitsToUint(float({text}))"
+    if scalar == "double":
+        return f"unpackDouble2x32({text})"
+    return f"unpackUint2x32(uint64_t({text}))" if "64" in scalar else f"uint({text})"
+
+
+def words(text: str, kind: Type) -> list[str]:
+    return [
+        _bits(part, scalar) + half
+        for part, scalar in scalars(text, kind)
+        for half in ((".x", ".y") if scalar == "double" or "64" in scalar else ("",))
+    ]
+
+
+def fingerprint(parts: Sequence[str]) -> str:
+    """The one word itself, or a hash of several."""
+    if len(parts) == 1:
+        return parts[0]
+    return " + ".join(f"glc_mix(glc_mix({word}, {n}u), 0u)" for n, word in enumerate(parts))
+
+
+def any_nan(text: str, kind: Type) -> str:
+    floats = (pair for pair in scalars(text, kind) if pair[1] in FLOATS)
+    return " || ".join(f"glc_is_nan({_bits(*pair)})" for pair in floats)
