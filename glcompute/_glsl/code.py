@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from .tokens import Token
+from .source import SourceFile
+from .tokens import Token, spelled
+
+_DRIVER_PRAGMA = re.compile(r"(optimize|debug) \( (on|off) \)|optionNV \( [\w ]+ \)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,12 @@ class Code:
     extensions: Mapping[str, Extension] = field(default_factory=dict)
     #: The tokens after each active `#pragma`.
     pragmas: Sequence[Sequence[Token]] = ()
-    #: Extensions that the shader asked for with `enable` and the driver lacks.
+    #: Extensions that the shader asked for and the driver does not list.
     lacking: Sequence[str] = ()
+    renderer: str = ""
+    #: What it was made from: the files, and the body that each macro last had.
+    files: Sequence[SourceFile] = ()
+    macros: Mapping[str, Sequence[Token]] = field(default_factory=dict)
 
     def with_tokens(self, tokens: Sequence[Token]) -> Code:
         return replace(self, tokens=tokens)
@@ -57,8 +65,8 @@ class Code:
             lines.append(f"#extension {name} : {extension.behavior}")
             origins.append(extension.at)
         for pragma in self.pragmas:
-            if pragma[0].text in ("optimize", "debug", "optionNV"):
-                lines.append("#pragma " + "".join(f"{token.text} " for token in pragma))
+            if _DRIVER_PRAGMA.fullmatch(text := spelled(pragma)):
+                lines.append("#pragma " + re.sub(r" ?([()]) ?", r"\1", text))
                 origins.append(pragma[0])
         words: list[str] = []
         for token in self.tokens:

@@ -90,7 +90,8 @@ def _statements(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
             start = index
 
 
-def _dimensions(tokens: Sequence[Token], index: int) -> tuple[list[list[Token]], int]:
+def dimensions_at(tokens: Sequence[Token], index: int) -> tuple[list[list[Token]], int]:
+    """What is inside each `[]` that stands at `index`, and the index after the last."""
     found = []
     while index < len(tokens) and tokens[index].text == "[":
         end = closing(tokens, index)
@@ -100,12 +101,12 @@ def _dimensions(tokens: Sequence[Token], index: int) -> tuple[list[list[Token]],
 
 
 def _variables(type_name: str, tokens: Sequence[Token], head: Sequence[Token]) -> list[Variable]:
-    shared_dimensions, start = _dimensions(tokens, 0)
+    shared_dimensions, start = dimensions_at(tokens, 0)
     qualifiers = frozenset(token.text for token in head)
     variables = []
     for part in split_at(tokens[start:], ","):
         if part and part[0].kind == "name":
-            own, end = _dimensions(part, 1)
+            own, end = dimensions_at(part, 1)
             initializer = part[end + 1 :] if end < len(part) and part[end].text == "=" else None
             variables.append(
                 Variable(part[0], type_name, own + shared_dimensions, initializer, qualifiers)
@@ -142,7 +143,7 @@ def _declaration(tokens: Sequence[Token]) -> Declaration:
             found.name = f"struct at {rest[0].line}:{rest[0].column}"
         found.members = parse_declarations(rest[brace + 1 : end])
         found.variables = _variables(found.name, rest[end + 1 : -1], found.qualifiers)
-    elif (name := _dimensions(rest, 1)[1]) + 1 < len(rest) and rest[name + 1].text == "(":
+    elif (name := dimensions_at(rest, 1)[1]) + 1 < len(rest) and rest[name + 1].text == "(":
         found.kind = "function" if rest[-1].text == "}" else "prototype"
         found.name = rest[name].text
     else:

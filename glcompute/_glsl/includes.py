@@ -5,12 +5,28 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 
 from .._model.errors import quoted
 from . import limits
-from .source import SourceFile, StrPath, too_large
+from .source import SourceFile, StrPath, printable, too_large
 from .tokens import Token, logical_lines
+
+_LONGEST_PATH = 4096
+
+
+def _similar(candidates: Sequence[Path]) -> str:
+    """A hint for a name that is misspelt, or in another case as Windows allows."""
+    for candidate in candidates:
+        with suppress(OSError, ValueError):
+            names = [entry.name for entry in islice(candidate.parent.iterdir(), 2000)]
+            by_lower_case = {name.lower(): name for name in names}
+            for name in get_close_matches(candidate.name.lower()[:200], by_lower_case, 1, 0.88):
+                return f"did you mean '{candidate.parent / by_lower_case[name]}'?"
+    return ""
 
 
 class Includes:
@@ -57,11 +73,11 @@ class Includes:
         beside = [Path(file.name).parent for file in reversed(chain) if file.path] or [Path()]
         folders = beside[:1] + self._folders if name[0] == '"' else self._folders + beside[:1]
         folders = list(dict.fromkeys(folders + beside))
-        relative = re.sub(r"\\+", "/", name[1:-1]).replace("\0", "")
+        relative = printable(re.sub(r"\\+", "/", name[1:-1][:_LONGEST_PATH]))
         if relative.startswith("res://"):
             relative = relative.removeprefix("res://")
-            above = beside[0].resolve() / relative
-            folders += [root for root in above.parents if os.path.isfile(root / "project.godot")]  # noqa: PTH113
+            above = (beside[0].resolve() / "_").parents
+            folders += [root for root in above if os.path.isfile(root / "project.godot")]  # noqa: PTH113
         candidates = [folder / relative for folder in folders]
         if relative.startswith("/"):  # ARB_shading_language_include roots its names at "/".
             candidates += [folder / relative.lstrip("/") for folder in folders]
@@ -74,5 +90,5 @@ class Includes:
                 return self._files.get(path) or SourceFile.read(shown)
         raise at.error(
             f"cannot find the included file {name}; looked in {quoted(map(str, folders))}",
-            "add its folder with include_dirs=[...] or -I",
+            _similar(candidates[:10]) or "add its folder with include_dirs=[...] or -I",
         )

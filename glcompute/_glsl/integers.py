@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from . import limits
-from .tokens import Token
+from .tokens import ENGINE_HINT, Token
 
 _LITERAL = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,22}|[1-9][0-9]{0,19})[uU]?[lL]?")
 
@@ -48,7 +48,8 @@ class _Evaluator:
         token = self.rest.pop()
         if token.text != text:
             wanted = f"'{text}'" if text else "an operator"
-            raise token.error(f"expected {wanted} in this integer expression")
+            found = f", not '{token.text}'" if token.text else ""
+            raise token.error(f"expected {wanted} in this integer expression{found}")
 
     def expression(self, depth: int, live: bool) -> int:
         """`live` is false in a branch that is skipped, where dividing by zero is no error."""
@@ -86,6 +87,8 @@ class _Evaluator:
             value = self.expression(depth, live)
             self.expect(")")
             return value
+        if token.kind == "name" and self.rest[-1].text == "(":
+            raise token.error(f"'{token.text}' is not a defined macro", ENGINE_HINT)
         if token.kind == "name":
             return self.value_of(token)
         if literal := _LITERAL.fullmatch(token.text):

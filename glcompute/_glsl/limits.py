@@ -1,10 +1,18 @@
 """How large and how deeply nested a shader may be. docs/sources.md states these."""
 
 SOURCE_BYTES = 4 << 20
-TOKENS = 2_000_000
+TOKENS = 1_000_000
+WORD_LENGTH = 1024
 INCLUDE_DEPTH = 64
 INCLUDES = 10_000
 MACRO_TOKENS = 1_000_000
-NESTING = 200
-# Drivers recurse over expression trees, and a long enough chain overflows their stack.
+NESTING = 128
+
+# Not far past these, Mesa's compiler overflows its stack, runs out of memory or takes minutes.
 CHAINED_OPERATORS = 2_000
+LIST_ITEMS = 10_000
+LOOP_DEPTH = 16
+EXITS = 512
+TYPE_DEPTH = 24
+ELEMENTS = 1 << 22
+RESOURCE_ARRAY = 1024

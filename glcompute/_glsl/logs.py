@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from .._model.errors import CompileError, Diagnostic, did_you_mean
+from .._model.errors import CompileError, Diagnostic
+from . import hints
 from .code import Code
+from .extensions import OTHER_DEVICE
 from .tokens import Token
 
 _MOST_SHOWN = 5
@@ -20,13 +22,15 @@ _FORMS = [
     )
 ]
 _QUOTED = re.compile(r"""[`'"]([A-Za-z_]\w*)[`'"(]""")
-_UNDECLARED = re.compile(r"undeclared|undefined variable|no function with name")
-_NO_BODY = re.compile(r"unresolved reference|not defined|no definition|has no statements")
-_EXTENSION_NAMES = {
-    r"subgroup[A-Z]\w*|gl_(Num)?Subgroup\w+": "GL_KHR_shader_subgroup_basic and its relatives",
-    r"u?int64_t|[iu]64vec\d": "GL_ARB_gpu_shader_int64",
-    r"float16_t|f16vec\d|u?int(8|16)_t": "GL_NV_gpu_shader5 or GL_AMD_gpu_shader_half_float",
-}
+_IS_SYNTAX = re.compile("syntax error", re.IGNORECASE)
+
+
+def _entries(log: str, origins: Sequence[Token | None]) -> Iterator[tuple[str, Token | None]]:
+    for entry in log.splitlines():
+        if match := next(filter(None, (form.match(entry.strip()) for form in _FORMS)), None):
+            line = min(int(match["line"] or 0), len(origins))
+            text = match["text"].strip().removesuffix("; candidates are:")
+            yield re.sub(r"`([^`']*)'", r"'\1'", text), origins[line - 1] if line else None
 
 
 def _nearest(name: str, tokens: Sequence[Token], at: Token | None) -> Token | None:
@@ -39,53 +43,62 @@ def _nearest(name: str, tokens: Sequence[Token], at: Token | None) -> Token | No
     return min(matches, key=lambda token: abs(token.column - at.column) if at else 0, default=None)
 
 
-def _hint(message: str, name: str, code: Code) -> str:
-    for pattern, extension in _EXTENSION_NAMES.items():
-        if re.fullmatch(pattern, name) and not code.lacking:
-            return f"'{name}' needs a driver with {extension}, and an #extension line"
-    if _NO_BODY.search(message):
-        return "if its body is in another file, add that file with link=[...] or --link"
-    if not (name and _UNDECLARED.search(message)):
-        return ""
-    if name.isupper():
-        return f"if the host program defines it, pass defines={{'{name}': ...}} or -D {name}=..."
-    built_ins = ["gl_GlobalInvocationID", "gl_LocalInvocationID", "gl_WorkGroupID"]
-    others = [other for other in (*code.names, *built_ins) if other != name and "glc_" not in other]
-    return did_you_mean(name, others[:2000]).strip()
+def _lacks(code: Code, feature: str) -> str:
+    return f"the driver{code.renderer and f' ({code.renderer})'} lacks {feature}"
+
+
+def _missing_feature(at: Token, code: Code) -> Diagnostic | None:
+    if at.text in code.lacking:
+        return at.diagnostic(_lacks(code, f"the extension {at.text}"), OTHER_DEVICE)
+    if not (found := hints.feature_of(at.text, code)):
+        return None
+    feature, asked_for = found
+    if not asked_for:
+        return at.diagnostic(
+            f"'{at.text}' is not in core GLSL",
+            f"it needs a driver with {feature}, and an #extension line",
+        )
+    if set(asked_for) <= set(code.lacking):
+        lacking = ", ".join(asked_for)
+        return at.diagnostic(_lacks(code, f"{lacking}, which '{at.text}' needs"), OTHER_DEVICE)
+    return None
 
 
 def _diagnostic(message: str, at: Token | None, code: Code) -> Diagnostic:
-    names = _QUOTED.findall(message)
+    is_syntax = _IS_SYNTAX.search(message)
+    names = [] if is_syntax else _QUOTED.findall(message)
     if names and (at is None or at.file):
         at = _nearest(names[0], code.tokens, at) or at
-    hint = _hint(message, names[0] if names else at.text if at else "", code)
+    hint = hints.for_message(message, names[0] if names else at.text if at else "", code)
     if at is None or at.file is None:
         return Diagnostic(message, code.name, hint=hint)
-    if "syntax error" in message:
-        index = next((i for i, token in enumerate(code.tokens) if token is at), 0)
-        before = code.tokens[max(index - 1, 0)]
-        if before.file is at.file and before.line < at.line and before.text not in ";{},":
-            hint = hint or f"is a ';' missing at the end of line {before.line}?"
-    return at.diagnostic(message, hint)
+    index = next((i for i, token in enumerate(code.tokens) if token is at), None)
+    if is_syntax and index is not None:
+        if (word := hints.unknown_type(code.tokens, index)) and word.file:
+            at, message = word, f"'{word.text}' is not a type"
+            hint = hints.for_unknown_type(word.text, code)
+        else:
+            message = f"syntax error at '{at.text}'"
+            hint = hints.for_syntax_error(code.tokens, index)
+    return _missing_feature(at, code) or at.diagnostic(message, hint or hints.for_macro(at, code))
 
 
 def compile_error(log: str, code: Code, origins: Sequence[Token | None]) -> CompileError:
     """`origins` has the token that each line of the compiled text starts with."""
-    found: dict[object, Diagnostic] = {}
-    for entry in log.splitlines():
-        match = next(filter(None, (form.match(entry.strip()) for form in _FORMS)), None)
-        if match and len(found) < _MOST_SHOWN:
-            line = min(int(match["line"] or 0), len(origins))
-            at = origins[line - 1] if line else None
-            # Further errors on one line nearly always follow from the first.
-            key = at[2:4] if at else entry
-            if key not in found:
-                found[key] = _diagnostic(match["text"].strip(), at, code)
-    diagnostics = list(found.values())
-    if not diagnostics:
-        diagnostics = [
-            Diagnostic(log.strip() or "the driver refused it without a reason", code.name)
-        ]
-    for name in code.lacking:
-        diagnostics.append(Diagnostic(f"the driver lacks the extension {name}", code.name))
-    return CompileError(*diagnostics)
+    found: list[Diagnostic] = []
+    places: set[object] = set()
+    for message, at in _entries(log, origins):
+        # Further errors on a line, and all after a syntax error, nearly always follow from it.
+        place = at[2:4] if at else message
+        if place in places:
+            continue
+        places.add(place)
+        found.append(_diagnostic(message, at, code))
+        if len(found) == _MOST_SHOWN or _IS_SYNTAX.search(message) or "lacks" in found[-1].message:
+            break
+    if not found:
+        found = [Diagnostic(log.strip() or "the driver refused it without a reason", code.name)]
+    if code.lacking and not any("lacks" in diagnostic.message for diagnostic in found):
+        lacking = ", ".join(code.lacking[:10])
+        found.append(Diagnostic(_lacks(code, f"{lacking}, which may be the cause"), code.name))
+    return CompileError(*found)

@@ -31,6 +31,8 @@ def parse_macro(name: Token, rest: Sequence[Token]) -> Macro:
         if any(len(part) != 1 or part[0].kind != "name" for part in parts):
             raise rest[0].error("a macro's parameters are names, separated by commas")
         body, parameters = body[end + 1 :], [part[0].text for part in parts]
+        if len(set(parameters)) < len(parameters):
+            raise rest[0].error("two of this macro's parameters have the same name")
     if body and "##" in (body[0].text, body[-1].text):
         raise name.error("'##' needs a token on each side")
     return Macro(body, parameters)
@@ -108,7 +110,7 @@ class Expander:
             raise use.error(
                 f"macro '{use.text}' takes {len(macro.parameters)} arguments, not {len(given)}"
             )
-        self._spend(sum(map(len, given)), use)
+        self._spend(sum(map(len, given)) + len(given), use)
         return dict(zip(macro.parameters, given, strict=True))
 
     def _substitute(
@@ -116,7 +118,7 @@ class Expander:
     ) -> list[Token]:
         if depth > limits.NESTING:
             raise use.error(f"macro calls are nested past the limit of {limits.NESTING}")
-        self._spend(len(macro.body) + 4, use)
+        self._spend(len(macro.body) + 2, use)
         _, _, file, line, column = use
         expanded: dict[str, list[Token]] = {}
         output: list[Token] = []

@@ -6,8 +6,8 @@ or merge lines, so glcompute has its own, which keeps every token's place.
 
 from __future__ import annotations
 
+import math
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +15,12 @@ from typing import Any
 from .._model.errors import ArgumentError, did_you_mean
 from . import limits
 from .code import Code, Extension, Target
+from .extensions import is_offered
 from .includes import Includes
 from .integers import evaluate
 from .macros import Expander, Macro, parse_macro
-from .source import SourceFile
-from .tokens import Token, generated, spelled
+from .source import SourceFile, too_large
+from .tokens import ENGINE_HINT, Token, closing, generated, spelled, too_many_tokens
 
 #: Macro names, or the names or numbers of specialization constants, and their values.
 Defines = Mapping[Any, object]
@@ -39,10 +40,15 @@ def define_tokens(name: object, value: object) -> list[Token]:
         return generated(str(value).lower())
     if value is None or isinstance(value, str):
         return generated(value or "")
-    if isinstance(value, int | float) and abs(value) <= sys.float_info.max:
-        return generated(repr(value + 0))
+    if isinstance(value, int) and -(2**31) <= value < 2**32:
+        # Without the suffix, GLSL reads 4294967295 as -1.
+        return generated(f"{int(value)}{'u' * (value >= 2**31)}")
+    if isinstance(value, float) and math.isfinite(value):
+        return generated(repr(float(value)))
+    shown = "past 32 bits" if isinstance(value, int) else f"{value!r:.60}"
     raise ArgumentError(
-        f"defines[{name!r}] is {value!r}. Give a finite number, a bool, or GLSL text in a string."
+        f"defines[{name!r}] is {shown}. Give a 32-bit integer, a finite float, a bool, or GLSL "
+        "text in a string."
     )
 
 
@@ -67,11 +73,12 @@ class _Preprocessor:
         self.output: list[Token] = []
         self.pending: list[Token] = []
         self.chain: list[SourceFile] = []
+        self.files: dict[SourceFile, None] = {}
         self.once: set[SourceFile] = set()
         self.budget = limits.TOKENS
         self.predefine(__VERSION__=self.version, __FILE__=0, GL_core_profile=1)
         for name, value in defines.items():
-            if str(name).isdecimal():
+            if re.fullmatch("[0-9]+", str(name)):
                 continue
             if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
                 raise ArgumentError(
@@ -79,12 +86,20 @@ class _Preprocessor:
                     "the number of a specialization constant."
                 )
             self.macros[name] = Macro(define_tokens(name, value), from_caller=True)
+        # Whoever passes False means "off", also where the shader asks with #ifdef.
+        self.switched_off = {
+            name
+            for name, value in defines.items()
+            if not isinstance(value, str) and name in self.macros
+            if spelled(self.macros[name].body) == "false"
+        }
 
     def predefine(self, **values: int) -> None:
         self.macros.update({name: Macro(generated(str(value))) for name, value in values.items()})
 
     def read(self, file: SourceFile) -> None:
         self.chain.append(file)
+        self.files[file] = None
         branches: list[_Branch] = []
         in_other_section = False
         for chunk in self.includes.chunks(file):
@@ -92,10 +107,7 @@ class _Preprocessor:
             active = not in_other_section and (not branches or branches[-1].active)
             self.budget -= len(chunk) if active or is_directive else 1
             if self.budget < 0:
-                raise chunk[0].error(
-                    f"the shader is past the limit of {limits.TOKENS:,} tokens",
-                    "give files that are included often a #pragma once",
-                )
+                raise too_many_tokens(chunk[0])
             if not is_directive:
                 self.pending += chunk if active else ()
             elif len(chunk) == 4 and (chunk[1].text, chunk[3].text) == ("[", "]"):
@@ -142,9 +154,9 @@ class _Preprocessor:
             branch.taken |= branch.active
 
     def is_defined(self, name: str) -> bool:
-        if name in self.macros or name == "__LINE__":
-            return True
-        return name.startswith("GL_") and self.target.has_extension(name)
+        if macro := self.macros.get(name):
+            return not (macro.from_caller and name in self.switched_off)
+        return name == "__LINE__" or (name.startswith("GL_") and is_offered(name, self.target))
 
     def holds(self, word: Token, rest: Sequence[Token]) -> bool:
         _refuse_swallowed_line(rest)
@@ -176,11 +188,12 @@ class _Preprocessor:
         if word.text in _IGNORED:
             return
         if word.text == "error":
-            raise word.error(f"#error {spelled(rest)}")
+            written = word.file.lines[word.line - 1][word.column - 1 :] if word.file else ""
+            raise word.error(f"#{written.strip()}")
         if word.text not in _DIRECTIVES:
             raise word.error(
                 f"GLSL has no directive #{word.text}.{did_you_mean(word.text, _DIRECTIVES)}",
-                "if an engine fills this line in, write out what it would put here",
+                ENGINE_HINT,
             )
         self.flush()
         getattr(self, f"on_{word.text}")(word, rest)
@@ -204,7 +217,7 @@ class _Preprocessor:
         name = rest[0].text if rest else ""
         if name == "<" and (file := rest[0].file):
             written = re.match(r"<[^>]*>", file.lines[rest[0].line - 1][rest[0].column - 1 :])
-            name = written[0] if written else "".join(token.text for token in rest)
+            name = written[0] if written else "".join(token.text for token in rest[:200])
         if not re.fullmatch(r'".+"|<.+>', name):
             raise word.error('#include takes a file name, as "file" or <file>')
         included = self.includes.find(name, rest[0], self.chain)
@@ -221,7 +234,7 @@ class _Preprocessor:
         self.read(included)
 
     def on_version(self, word: Token, rest: Sequence[Token]) -> None:
-        text = spelled(self.expander.expand(rest))
+        text = spelled(self.expander.expand(rest)[:5])
         match = re.fullmatch(r"([0-9]{3})(?: (?:core|compatibility|es))?", text)
         if not match or int(match[1]) not in (*_ES_VERSIONS, *_DESKTOP_VERSIONS):
             raise word.error(f"'{text}' is not a GLSL version", "write #version 430 or later")
@@ -239,13 +252,26 @@ class _Preprocessor:
             raise word.error("write this as #extension NAME : require (or enable, warn, disable)")
         # Extensions move to the top of the shader, where one stays on once anything enables it.
         if match[2] != "disable" and match[1] != "all":
-            self.extensions[match[1]] = Extension(match[2], rest[0])
+            earlier = self.extensions.get(match[1])
+            if not earlier or earlier.behavior != "require":
+                self.extensions[match[1]] = Extension(match[2], rest[0])
 
     def on_pragma(self, word: Token, rest: Sequence[Token]) -> None:
         if spelled(rest) == "once":
             self.once.add(self.chain[-1])
         elif rest:
-            self.pragmas.append(rest)
+            self.pragmas.append(self.expand_clauses(rest) if rest[0].text == "scene" else rest)
+
+    def expand_clauses(self, tokens: Sequence[Token]) -> list[Token]:
+        """As in OpenMP, macros apply inside a clause's parentheses and leave its words alone."""
+        output: list[Token] = []
+        index = 0
+        while index < len(tokens):
+            end = closing(tokens, index) + 1 if tokens[index].text == "(" else index + 1
+            piece = tokens[index:end]
+            output += self.expander.expand(piece) if len(piece) > 1 else piece
+            index = end
+        return output
 
 
 def _name_after(word: Token, rest: Sequence[Token]) -> Token:
@@ -273,4 +299,14 @@ def preprocess(
     state = _Preprocessor(target, defines or {}, includes or Includes())
     state.read(file)
     _refuse_swallowed_line(state.output)
-    return Code(file.name, state.output, state.version, state.extensions, state.pragmas)
+    if sum(len(token.text) for token in state.output) > 4 * limits.SOURCE_BYTES:
+        raise too_large(f"Expanding {file.name}")
+    return Code(
+        file.name,
+        state.output,
+        state.version,
+        state.extensions,
+        state.pragmas,
+        files=list(state.files),
+        macros={name: macro.body for name, macro in state.macros.items()},
+    )

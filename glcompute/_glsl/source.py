@@ -7,6 +7,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
+from unicodedata import east_asian_width
 
 from .._model.errors import CompileError, Diagnostic, byte_size
 from . import limits
@@ -21,6 +22,8 @@ _BYTE_ORDER_MARKS = (
 )
 _SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _EXCERPT_WIDTH = 120
+_LONGEST_MESSAGE = 2000
+_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 def decode(data: bytes) -> str:
@@ -41,6 +44,14 @@ def decode(data: bytes) -> str:
             lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"),
             mixed,
         )
+
+
+def printable(text: str) -> str:
+    """A user's text without the control characters that a terminal would act on."""
+    return "".join(
+        char if char.isprintable() or char == "\t" else " " if char.isspace() else "\ufffd"
+        for char in text
+    )
 
 
 def too_large(name: str) -> CompileError:
@@ -82,20 +93,23 @@ class SourceFile:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    def word_at(self, line: int, column: int) -> str:
+        word = _WORD.match(self.lines[line - 1], column - 1)
+        return word[0] if word else ""
+
     def excerpt(self, line: int, column: int, width: int = 1) -> str:
         """The line, numbered, with a caret under the column. Both count from 1."""
         text = self.lines[line - 1]
         start = max(0, column - 1 - _EXCERPT_WIDTH // 2) if len(text) > _EXCERPT_WIDTH else 0
-        shown = "".join(
-            char if char.isprintable() or char == "\t" else " " if char.isspace() else "\ufffd"
-            for char in text[start : start + _EXCERPT_WIDTH]
-        )
-        indent = len(shown[: column - 1 - start].expandtabs(4))
+        shown = printable(text[start : start + _EXCERPT_WIDTH])
+        before, rest = shown[: column - 1 - start].expandtabs(4), shown[column - 1 - start :]
+        indent = len(before) + sum(east_asian_width(char) in "WF" for char in before)
         shown = shown.expandtabs(4).rstrip()
-        underline = "^" + "~" * (min(width, len(shown) - indent) - 1)
+        underline = "^" + "~" * (min(width, len(rest.rstrip())) - 1)
         return f"{line:>5} | {shown}\n{'':>5} | {' ' * indent}{underline}"
 
     def diagnostic(
         self, message: str, line: int, column: int = 1, width: int = 1, hint: str = ""
     ) -> Diagnostic:
+        message, hint = (printable(text[:_LONGEST_MESSAGE]) for text in (message, hint))
         return Diagnostic(message, self.name, line, column, self.excerpt(line, column, width), hint)

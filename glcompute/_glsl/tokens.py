@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, cast
 
 from .._model.errors import CompileError, Diagnostic
+from . import limits
 from .source import SourceFile
 
 # "swallow" marks a comment whose final backslash hides a line of code.
 Kind = Literal["name", "number", "string", "symbol", "stray", "swallow"]
 
+ENGINE_HINT = "if an engine fills this in, write out what it would put here"
 OPENERS = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = frozenset(OPENERS.values())
 
@@ -44,7 +46,9 @@ class Token(NamedTuple):
     def diagnostic(self, message: str, hint: str = "") -> Diagnostic:
         if self.file is None:
             return Diagnostic(message, hint=hint)
-        return self.file.diagnostic(message, self.line, self.column, len(self.text), hint)
+        # What a macro produced is underlined as the macro's name.
+        width = len(self.file.word_at(self.line, self.column) or self.text)
+        return self.file.diagnostic(message, self.line, self.column, width, hint)
 
     def error(self, message: str, hint: str = "") -> CompileError:
         return CompileError(self.diagnostic(message, hint))
@@ -58,6 +62,24 @@ def _positions(text: str) -> Iterator[int]:
         yield start
 
 
+def _swallowing(file: SourceFile, line: int) -> list[Token]:
+    """The backslash, if any, by which the comment that starts on `line` hides code."""
+    lines = file.lines
+    while line < len(lines) and lines[line - 1].endswith("\\"):
+        hidden = lines[line].removesuffix("\\").strip()
+        if hidden and not hidden.startswith("//"):
+            return [Token("\\", "swallow", file, line, len(lines[line - 1]))]
+        line += 1
+    return []
+
+
+def too_many_tokens(at: Token) -> CompileError:
+    return at.error(
+        f"the shader is past the limit of {limits.TOKENS:,} tokens",
+        "move tables into a buffer, and give files that are included often a #pragma once",
+    )
+
+
 def logical_lines(file: SourceFile) -> Iterator[list[Token]]:
     """The tokens of each line that has any, with comments dropped and continued lines joined."""
     text = file.text.replace("\\\n", "")
@@ -65,6 +87,7 @@ def logical_lines(file: SourceFile) -> Iterator[list[Token]]:
     end = len(text) + 1
     line, line_start, next_start = 1, 0, next(starts, end)
     tokens: list[Token] = []
+    budget = limits.TOKENS
     for match in _TOKEN.finditer(text):
         kind = cast(str, match.lastgroup)
         start = match.start(kind)
@@ -76,13 +99,13 @@ def logical_lines(file: SourceFile) -> Iterator[list[Token]]:
                 tokens = []
         elif kind == "comment":
             if match[kind].startswith("//") and not _COMMENTED_OUT_MACRO.match(match[kind]):
-                hidden = text[next_start : match.end()].strip()
-                if hidden and not hidden.startswith("//"):
-                    tokens.append(Token("\\", "swallow", file, line, len(file.lines[line - 1])))
+                tokens += _swallowing(file, line) if next_start < match.end() else ()
         else:
             token = Token(match[kind], cast(Kind, kind), file, line, start - line_start + 1)
             if kind == "unclosed":
                 raise token.error("this comment is never closed", "end it with */")
+            if (budget := budget - 1) < 0:
+                raise too_many_tokens(token)
             tokens.append(token)
 
 
@@ -90,7 +113,7 @@ def generated(text: str, at: Token | None = None) -> list[Token]:
     """Tokens for a piece of GLSL without directives. Errors in it point at `at`, if given."""
     place = at[2:] if at else ()
     return [
-        Token(match[kind], cast(Kind, kind), *place)
+        Token(match[kind], "stray" if kind == "unclosed" else cast(Kind, kind), *place)
         for match in _TOKEN.finditer(text)
         if (kind := cast(str, match.lastgroup)) not in ("newline", "comment")
     ]

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 from .._model.errors import ArgumentError, CompileError, Diagnostic
 from .._model.ndrange import Triple
 from . import vulkan
 from .code import Code, Target
+from .complexity import check_complexity
 from .declarations import Declaration, integer_constants, integer_value, joined, parse_declarations
 from .extensions import fit_to_driver
 from .preprocess import Defines
-from .tokens import generated, spelled
+from .tokens import ENGINE_HINT, Token, generated, spelled
 from .usage import group_feature
 from .wellformed import check_wellformed, language_hint
 
 _LOCAL_SIZE = ("local_size_x", "local_size_y", "local_size_z")
+_SCALED_GROUP_ID = re.compile(
+    r"gl_WorkGroupID (\. \w+ )?(\) )?(\*|<<) |\* (\w+ \( )?gl_WorkGroupID"
+)
 _OTHER_STAGES = {
     "mainImage": "this is a Shadertoy shader: run it with `glcompute play`",
     "gl_Position": "this looks like a vertex shader",
@@ -28,12 +34,21 @@ _OTHER_STAGES = {
 def _declarations(unit: Code) -> list[Declaration]:
     check_wellformed(unit.tokens)
     found = parse_declarations(vulkan.combine_samplers(vulkan.without_annotations(unit.tokens)))
+    for first, second in (d.rest[:2] for d in found if len(d.rest) > 1 and not d.qualifiers):
+        if first.kind == "name" and second.text == "(" and first.text != "subroutine":
+            raise first.error(
+                f"'{first.text}(' is neither a defined macro nor a function with a return type",
+                language_hint(unit.tokens) or ENGINE_HINT,
+            )
     vulkan.lower_blocks(found)
+    _free_bindings(found)
     return found
 
 
 def _link(units: Sequence[Code]) -> list[Declaration]:
     """The declarations of all units, keeping once those that several units repeat."""
+    if len(units) == 1:
+        return _declarations(units[0])
     linked: list[Declaration] = []
     earlier: set[str] = set()
     for unit in units:
@@ -61,6 +76,39 @@ def _incomplete(code: Code, message: str, hint: str) -> CompileError:
     return CompileError(
         Diagnostic(message, code.name, hint=language_hint(code.tokens) or stage or hint)
     )
+
+
+def _refuse_misspelt(defines: Defines, code: Code, declarations: Sequence[Declaration]) -> None:
+    """Engines pass macros that a shader ignores, so only a near miss of a setting is an error."""
+    settings = {*code.macros}
+    settings |= {
+        v.name.text for d in declarations if "constant_id" in d.layout for v in d.variables
+    }
+    by_lower_case = {name.lower(): name for name in settings if name not in defines}
+    for name in (key for key in defines if isinstance(key, str) and key.isidentifier()):
+        mention = re.compile(rf"\b{name}\b")
+        if not any(name in file.text and mention.search(file.text) for file in code.files):
+            for near in get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.85):
+                raise ArgumentError(
+                    f"defines sets '{name}', which {code.name} never mentions. "
+                    f"Did you mean '{by_lower_case[near]}'?"
+                )
+
+
+def _own_global_id(code: Code) -> str | None:
+    if "gl_WorkGroupID" in code.names and _SCALED_GROUP_ID.search(spelled(code.tokens)):
+        return "a multiple of gl_WorkGroupID"
+    return None
+
+
+def _fix_variable_size(declarations: Sequence[Declaration]) -> list[Token]:
+    """The tokens, with a local size that ARB_compute_variable_group_size left open as fixed."""
+    for declaration in declarations:
+        declaration.layout.pop("local_size_variable", None)
+    return [
+        token._replace(text="gl_WorkGroupSize") if token.text == "gl_LocalGroupSizeARB" else token
+        for token in joined(declarations)
+    ]
 
 
 def _settle_local_size(
@@ -94,7 +142,7 @@ def _settle_local_size(
         for name in _LOCAL_SIZE
     ]
     if wanted:
-        feature = group_feature(code, declarations)
+        feature = group_feature(code, declarations) or _own_global_id(code)
         adaptable |= not stated or "gl_WorkGroupSize" in code.names
         if feature and not adaptable and tuple(sizes) != wanted:
             raise ArgumentError(
@@ -126,6 +174,9 @@ def translate(
         tokens=joined(declarations),
         version=max(unit.version for unit in units),
         extensions={name: e for unit in units for name, e in unit.extensions.items()},
+        pragmas=[pragma for unit in units for pragma in unit.pragmas],
+        files=[file for unit in units for file in unit.files],
+        macros={name: body for unit in units for name, body in unit.macros.items()},
     )
     if not any(d.kind == "function" and d.name == "main" for d in declarations):
         raise _incomplete(
@@ -134,7 +185,8 @@ def translate(
             "add `void main() { ... }`; a file of helper functions goes in link=[...] or --link",
         )
     specialized = any(f"{name}_id" in d.layout for d in declarations for name in _LOCAL_SIZE)
+    _refuse_misspelt(defines or {}, code, declarations)
     vulkan.specialize(declarations, defines or {}, local_size)
-    _free_bindings(declarations)
+    check_complexity(declarations)
     declarations = _settle_local_size(code, declarations, local_size, specialized)
-    return fit_to_driver(code.with_tokens(joined(declarations)), target)
+    return fit_to_driver(code.with_tokens(_fix_variable_size(declarations)), target)

@@ -18,11 +18,11 @@ _VULKAN_ONLY = ("set", "push_constant", "constant_id", "local_size_x_id")
 
 
 def without_annotations(tokens: Sequence[Token]) -> list[Token]:
-    """Drop `[[unroll]]` and `nonuniformEXT`, which only advise a Vulkan compiler."""
+    """Drop `[[unroll]]` and its kin, which only advise a Vulkan compiler."""
     output = []
     resume = 0
     for index, token in enumerate(tokens):
-        if index < resume or token.text == "nonuniformEXT":
+        if index < resume:
             continue
         if token.text == "[" and tokens[index + 1].text == "[":
             resume = closing(tokens, index) + 1
@@ -78,6 +78,9 @@ def lower_blocks(declarations: Sequence[Declaration]) -> None:
         storage = "buffer" if declaration.has("buffer") else "uniform"
         if declaration.kind not in ("block", "default") or not declaration.has(storage):
             continue
+        # Mesa wants `buffer` last, and no `readonly` on a uniform block, where it is moot anyway.
+        kept = [q for q in declaration.qualifiers if storage == "buffer" or q.text == "uniform"]
+        declaration.qualifiers = sorted(kept, key=lambda qualifier: qualifier.text == storage)
         stated = not layout.keys().isdisjoint(_BLOCK_PACKINGS)
         foreign = {"push_constant", "scalar", "std430" if storage == "uniform" else "scalar"}
         is_foreign = not foreign.isdisjoint(layout)
@@ -97,7 +100,7 @@ def lower_blocks(declarations: Sequence[Declaration]) -> None:
 def _constant_value(declaration: Declaration, key: object, value: object) -> list[Token]:
     type_name = declaration.variables[0].type_name
     tokens = define_tokens(key, value)
-    text = spelled(tokens).replace(" ", "")
+    text = spelled(tokens).replace(" ", "").removesuffix("u")
     if type_name in ("int", "uint") and re.fullmatch(r"-?[0-9.]+(e[-+]?[0-9]+)?", text):
         low = 0 if type_name == "uint" else -(2**31)
         if not (re.fullmatch(r"-?[0-9]+(\.0*)?", text) and low <= float(text) < low + 2**32):
@@ -115,17 +118,19 @@ def specialize(
     constants = integer_constants(declarations)
 
     def number_of(item: Sequence[Token]) -> str:
-        return str(integer_value(item[2:], constants))
+        if (number := integer_value(item[2:], constants)) is None:
+            raise item[0].error(f"{item[0].text} takes a whole number, as in {item[0].text} = 0")
+        return str(number)
 
-    axes = [
-        (declaration, axis, number_of(declaration.layout.pop(f"local_size_{axis}_id")))
+    axes = {
+        axis: (declaration, number_of(declaration.layout.pop(f"local_size_{axis}_id")))
         for declaration in declarations
         for axis in "xyz"
         if f"local_size_{axis}_id" in declaration.layout
-    ]
+    }
     if local_size:
-        given |= {number: local_size["xyz".index(axis)] for _, axis, number in axes}
-    known = {number for _, _, number in axes}
+        given |= {number: local_size["xyz".index(axis)] for axis, (_, number) in axes.items()}
+    known = {number for _, number in axes.values()}
     defaults: dict[str, int] = {}
     for declaration in declarations:
         if "constant_id" not in declaration.layout or not declaration.variables:
@@ -140,9 +145,11 @@ def specialize(
             declaration.variables[0].initializer = value
         elif name.text in constants:
             defaults[number] = constants[name.text]
-    for declaration, axis, number in axes:
+    for axis, (declaration, number) in axes.items():
         item = f"local_size_{axis}"
         if number in given:
+            for other in declarations:
+                other.layout.pop(item, None)
             declaration.set_layout(item, spelled(define_tokens(number, given[number])))
         elif not any(item in other.layout for other in declarations):
             declaration.set_layout(item, str(defaults.get(number, 1)))
