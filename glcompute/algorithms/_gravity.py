@@ -1,0 +1,97 @@
+"""Softened all-pairs gravity."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._compute.array import DeviceArray
+from .._compute.device import DeviceLike
+from .._model.errors import ArgumentError
+from .._model.layout import AnyArray
+from . import _operands as operands
+from ._operands import FLOAT, Operand, flat, new_array
+from ._tuning import Tuning, groups_for, shader, tuning_of
+
+# Its square must fit a float32.
+_LARGEST_SOFTENING = 1e19
+
+
+@overload
+def gravity(  # type: ignore[overload-overlap]
+    positions: DeviceArray, masses: Operand, softening: float = ..., *, device: DeviceLike = ...
+) -> DeviceArray: ...
+@overload
+def gravity(  # type: ignore[overload-overlap]
+    positions: Operand, masses: DeviceArray, softening: float = ..., *, device: DeviceLike = ...
+) -> DeviceArray: ...
+@overload
+def gravity(
+    positions: ArrayLike, masses: ArrayLike, softening: float = ..., *, device: DeviceLike = ...
+) -> AnyArray: ...
+def gravity(
+    positions: Operand, masses: Operand, softening: float = 0.0, *, device: DeviceLike = None
+) -> Any:
+    """The (n, 3) accelerations of n bodies, in float32 and with G = 1.
+
+    Each other body adds `mass * d / (|d|**2 + softening**2)**1.5`, where d points toward it.
+    `masses` has n elements, or is one number for all. Without softening, two bodies in the same
+    place get NaN.
+    """
+    where, weights = operands.checked(positions, "positions"), operands.checked(masses, "masses")
+    if where.ndim != 2 or where.shape[1] != 3:
+        raise ArgumentError(
+            f"'positions' has shape {where.shape}, not (n, 3). Give one row of x, y and z for "
+            "each body; in a plane, make z zero."
+        )
+    if isinstance(weights, np.ndarray) and weights.ndim == 0:
+        weights = np.broadcast_to(weights, len(where))
+    if weights.shape != (len(where),):
+        raise ArgumentError(
+            f"'masses' has shape {weights.shape}, but there are {len(where)} bodies. "
+            f"Give shape ({len(where)},), or one number for all."
+        )
+    if not (isinstance(softening, numbers.Real) and 0 <= float(softening) <= _LARGEST_SOFTENING):
+        raise ArgumentError(
+            f"softening is {softening!r:.60}. Give a length from 0 to {_LARGEST_SOFTENING:g}."
+        )
+    owner = operands.device_for(device, positions=where, masses=weights)
+    tuning = tuning_of(owner)
+    with owner._context:
+        result = _accelerations(
+            operands.resident(where, FLOAT, "positions", owner),
+            operands.resident(weights, FLOAT, "masses", owner),
+            float(softening),
+            tuning,
+        )
+        stays = isinstance(where, DeviceArray) or isinstance(weights, DeviceArray)
+        return result if stays else result.numpy()
+
+
+def _accelerations(
+    positions: DeviceArray, masses: DeviceArray, softening: float, tuning: Tuning
+) -> DeviceArray:
+    device, count, bodies = positions.device, len(positions), tuning.gravity_bodies
+    if tuning.tiled:
+        width, slices = tuning.gravity_width, tuning.gravity_slices
+        kernel = shader(device, "gravity", WIDTH=width, SLICES=slices, BODIES=bodies)
+        invocations = groups_for(count, width * bodies) * width * slices
+    else:
+        kernel = shader(device, "gravity_direct", BODIES=bodies)
+        invocations = groups_for(count, 8 * bodies) * 8
+    result = new_array(device, (count, 3), FLOAT)
+    for first in range(0, count, tuning.gravity_sources):
+        kernel(
+            invocations,
+            positions=flat(positions),
+            masses=masses,
+            accelerations=flat(result),
+            count=count,
+            first_source=first,
+            end_source=min(first + tuning.gravity_sources, count),
+            softening_squared=softening**2,
+        )
+    return result

@@ -1,0 +1,74 @@
+"""Which shaders a device runs, and with what sizes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._compute.device import Device, require_compute
+from .._compute.kernel import Kernel
+from .._model.files import SHADERS
+
+_SUBGROUP_STAGES, _SUBGROUP_FEATURES = 0x9533, 0x9534
+_COMPUTE_STAGE, _BASIC_AND_SHUFFLE = 0x20, 0x11
+_KEY = "algorithms tuning"
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The sizes were chosen by measuring on an H100 and on llvmpipe."""
+
+    #: Whether invocations work together in tiles, as suits a GPU, or each by itself.
+    tiled: bool
+    subgroups: bool
+    reduce_group: int = 256
+    reduce_quads: int = 8
+    reduce_groups: int = 2048
+    scan_group: int = 256
+    scan_quads: int = 8
+    #: How often a scan's group looks for another's total before it works that out itself.
+    scan_patience: int = 256
+    chunk_quads: int = 64
+    gravity_width: int = 32
+    gravity_slices: int = 8
+    gravity_bodies: int = 4
+    #: For one dispatch. It keeps loops under llvmpipe's cap.
+    gravity_sources: int = 2**15
+
+
+def _has_subgroups(device: Device) -> bool:
+    if "GL_KHR_shader_subgroup" not in device.extensions:
+        return False
+    with device._context as gl:
+        stages, features = gl.integer(_SUBGROUP_STAGES), gl.integer(_SUBGROUP_FEATURES)
+    return bool(stages & _COMPUTE_STAGE) and features & _BASIC_AND_SHUFFLE == _BASIC_AND_SHUFFLE
+
+
+def tuning_of(device: Device) -> Tuning:
+    if _KEY not in device._cache:
+        require_compute(device)
+        subgroups = _has_subgroups(device)
+        device._cache[_KEY] = (
+            Tuning(False, subgroups, gravity_bodies=8)
+            if device.is_software
+            else Tuning(True, subgroups, gravity_sources=2**18)
+        )
+    tuning: Tuning = device._cache[_KEY]
+    return tuning
+
+
+def shader(device: Device, name: str, **defines: object) -> Kernel:
+    """A bundled shader, compiled once for each device and set of macros."""
+    key = (name, *defines.items())
+    kernel: Kernel | None = device._cache.get(key)
+    if kernel is None:
+        macros = {
+            macro: int(value) if isinstance(value, bool) else value
+            for macro, value in defines.items()
+        }
+        path = SHADERS / "algorithms" / f"{name}.comp"
+        kernel = device._cache[key] = Kernel.from_file(path, defines=macros, device=device)
+    return kernel
+
+
+def groups_for(count: int, each: int) -> int:
+    return -(-count // each)

@@ -1,0 +1,83 @@
+// Combining one value from each invocation of a work group. All of them must make each call.
+//
+// The group is divided into teams, whose lanes can read each other's values. With SUBGROUPS a team
+// is a subgroup, which does that in registers. Without, it is the whole group, in shared memory.
+#pragma once
+
+#ifndef SUBGROUPS
+#define SUBGROUPS 0
+#endif
+#if SUBGROUPS
+#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#endif
+
+#include "combine.glsl"
+
+#ifndef GROUP
+#define GROUP 256u  // A power of two.
+#endif
+layout(local_size_x = GROUP) in;
+
+#if SUBGROUPS
+#define TEAMS gl_NumSubgroups
+#define TEAM gl_SubgroupID
+#define LANE gl_SubgroupInvocationID
+#define from_lane subgroupShuffle
+#else
+#define TEAMS 1u
+#define TEAM 0u
+#define LANE gl_LocalInvocationIndex
+shared T exchange[GROUP];
+
+T from_lane(T mine, uint lane) {
+    barrier();
+    exchange[LANE] = mine;
+    barrier();
+    return exchange[lane];
+}
+#endif
+// Not gl_SubgroupSize, which some drivers give as the widest that they might have chosen.
+#ifndef LANES
+#define LANES (GROUP / TEAMS)
+#endif
+
+shared T team_totals[GROUP];
+
+T team_total(T mine) {
+    for (uint step = 1u; step < LANES; step *= 2u) {
+        mine = combine(mine, from_lane(mine, LANE ^ step));
+    }
+    return mine;
+}
+
+// Returns the team's total. `before` gets that of the lanes below this one.
+T team_scan(T mine, out T before) {
+    before = IDENTITY;
+    for (uint step = 1u; step < LANES; step *= 2u) {
+        T other_half = from_lane(mine, LANE ^ step);
+        if ((LANE & step) != 0u) before = combine(before, other_half);
+        mine = combine(mine, other_half);
+    }
+    return mine;
+}
+
+// Returns the group's total. `before` gets that of the teams below this one.
+T group_total(T mine, out T before) {
+    mine = team_total(mine);
+    barrier();  // The previous call may still be reading team_totals.
+    if (LANE == 0u) team_totals[TEAM] = mine;
+    barrier();
+    T total = IDENTITY;
+    before = IDENTITY;
+    for (uint team = 0u; team < TEAMS; team++) {
+        if (team == TEAM) before = total;
+        total = combine(total, team_totals[team]);
+    }
+    return total;
+}
+
+T group_total(T mine) {
+    T unused;
+    return group_total(mine, unused);
+}
