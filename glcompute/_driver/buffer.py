@@ -10,9 +10,9 @@ import numpy as np
 
 from .._model.errors import ArgumentError, DeviceError, byte_size
 from .._model.layout import AnyArray
-from . import transfer
+from . import allocation, transfer
 from .context import Context, Resource, is_released
-from .gl import COPY_READ_BUFFER, COPY_WRITE_BUFFER, delete, result_of
+from .gl import COPY_READ_BUFFER, COPY_WRITE_BUFFER, delete
 
 ModernglBuffer = moderngl.Buffer
 
@@ -33,23 +33,29 @@ def check_buffer_size(size: int) -> None:
 class Buffer(Resource):
     """`size` bytes from `offset` on in an OpenGL buffer."""
 
-    __slots__ = ("foreign", "offset", "size")
+    __slots__ = ("_whole", "foreign", "offset", "size")
 
     def __init__(
         self, context: Context, size: int, foreign: ModernglBuffer | None = None, offset: int = 0
     ) -> None:
         """New memory with undefined contents, or part of an application's buffer."""
         self.size, self.foreign, self.offset = size, foreign, offset
+        self._whole: Buffer | None = None
         if foreign:
             super().__init__(context, foreign.glo, None)
             return
         check_buffer_size(size)
-        with context as gl:
-            name = result_of(gl.GenBuffers, 1)
-            super().__init__(context, name, partial(delete, gl.DeleteBuffers, name))
-            # Rounded up, since drivers count a block's size in whole vec4s and refuse size 0.
-            transfer.allocate(context, name, -(-max(size, 1) // 16) * 16)
-            context.check(f"allocating {byte_size(size)}")
+        with context:
+            super().__init__(context, *allocation.allocate(context, size))
+
+    def part(self, offset: int, size: int) -> Buffer:
+        """Some of the same memory, which lives as long as the part does."""
+        assert offset >= 0 and size >= 0 and offset + size <= self.size
+        part = Buffer.__new__(Buffer)
+        Resource.__init__(part, self.context, self.name, None)
+        part.size, part.foreign, part.offset = size, self.foreign, self.offset + offset
+        part._whole = self._whole or self
+        return part
 
     @classmethod
     def holding(cls, context: Context, data: AnyArray) -> Buffer:
@@ -118,7 +124,10 @@ class Buffer(Resource):
     def as_moderngl(self) -> ModernglBuffer:
         if self.foreign:
             return self.foreign
-        with self.context:
-            wrapper: ModernglBuffer = self.context.inner.external_buffer(self.name, self.size)
-        wrapper.extra = self  # The memory must outlive the wrapper.
+        whole = self._whole or self
+        with self.context as gl:
+            wrapper: ModernglBuffer = self.context.inner.external_buffer(whole.name, whole.size)
+            # An application may resize it or leave it bound, so it can never be reused.
+            whole._delete = partial(delete, gl.DeleteBuffers, whole.name)
+        wrapper.extra = whole  # The memory must outlive the wrapper.
         return wrapper
