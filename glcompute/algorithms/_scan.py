@@ -35,14 +35,20 @@ def scan(x: Operand, exclusive: bool = False, *, device: DeviceLike = None) -> A
         raise ArgumentError(f"exclusive takes True or False, not {exclusive!r:.60}.")
     array = operands.checked(x, "x")
     owner, dtype = operands.device_for(device, x=array), operands.working_type(array)
-    tuning = tuning_of(owner)
     with owner._context:
         values = operands.resident(array, dtype, "x", owner)
         operands.refuse_overflow(array, dtype, running=True)
         result = new_array(owner, (array.size,), dtype)
-        if array.size:
-            (_in_tiles if tuning.tiled else _in_chunks)(values, result, bool(exclusive), tuning)
+        scan_into(values, result, bool(exclusive))
         return result if values is array else result.numpy()
+
+
+def scan_into(values: DeviceArray, result: DeviceArray, exclusive: bool) -> None:
+    """`result` is flat, has the size and type of `values`, and shares no memory with it."""
+    tuning = tuning_of(values.device)
+    if values.size:
+        with values.device._context:
+            (_in_tiles if tuning.tiled else _in_chunks)(values, result, exclusive, tuning)
 
 
 def _fresh_board(device: Device, notes: int) -> tuple[DeviceArray, int]:
