@@ -1,0 +1,101 @@
+"""`play()`: a scene in the live window, or rendered without one."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from .._compute.device import Device, DeviceLike, resolve, set_default_device
+from .._compute.kernel import Paths, path_list
+from .._glsl.preprocess import Defines
+from .._glsl.source import StrPath
+from .._model.errors import ArgumentError
+from .._model.ndrange import Extent, whole_numbers
+from ._headless import run_headless
+from ._plan import Channels
+from ._recorders import check_recordable, unused_name
+from ._scene import Scene, checked_fps, checked_resolution
+from ._show import Callback, Show, say
+
+
+@contextmanager
+def _as_default(device: Device) -> Iterator[Device]:
+    previous = set_default_device(device)
+    try:
+        yield device
+    finally:
+        set_default_device(previous)
+
+
+def _try_window(show: Show) -> str | None:
+    """Run in a window; or return why none can open."""
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        return "There is no display"
+    from ._loop import run_in_window
+    from ._window import NoWindowError, open_window
+
+    try:
+        with open_window(show) as window, _as_default(window.device):
+            run_in_window(show, window)
+    except NoWindowError as error:
+        return f"No window can be opened ({error})"
+    return None
+
+
+def play(
+    path: StrPath,
+    *,
+    before_frame: Callback | None = None,
+    headless: bool = False,
+    frames: int | None = None,
+    resolution: Extent | None = None,
+    record: StrPath | None = None,
+    fps: float = 60,
+    sanitize: bool = False,
+    uniforms: Mapping[str, object] | None = None,
+    defines: Defines | None = None,
+    include_dirs: Paths = (),
+    channels: Channels | None = None,
+    device: DeviceLike = None,
+) -> None:
+    """What `glcompute play` does. With no display, it records a picture and says so.
+
+    `before_frame(scene)` runs before each frame, with the scene's device as the default one. It may
+    step a simulation, hand buffers to the scene, and return a caption for the window.
+    """
+    (file,) = path_list([path], "play")
+    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        raise ArgumentError(
+            f"There is no file {os.fspath(file)}. Check the path, or make one with `glcompute new`."
+        )
+    if record is not None:
+        check_recordable(path_list([record], "record")[0])
+    if before_frame is not None and not callable(before_frame):
+        raise ArgumentError(f"before_frame takes a function, not {before_frame!r:.60}.")
+
+    def make_scene(device: Device, size: tuple[int, int]) -> Scene:
+        scene = Scene.__new__(Scene)
+        scene._configure(file, size, fps, uniforms, defines, include_dirs, channels, device)
+        return scene
+
+    size = None if resolution is None else checked_resolution(resolution)
+    count = None if frames is None else whole_numbers([frames], "The number of frames", 1)[0]
+    show = Show(
+        Path(file), make_scene, before_frame, size, count, checked_fps(fps), record, sanitize
+    )
+    if not headless:
+        if device is not None:
+            raise ArgumentError(
+                "A window runs on the device that drives the display. To choose another, add "
+                "--headless."
+            )
+        if (reason := _try_window(show)) is None:
+            return
+        show = replace(show, record=record or unused_name(show.path.stem, ".png"))
+        say(f"{reason}, so this records {show.record} instead.")
+    with _as_default(resolve(device)) as chosen:
+        run_headless(show, chosen)

@@ -1,0 +1,33 @@
+"""What the window and a headless run share: their settings, and how they speak to the terminal."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._compute.device import Device
+from .._glsl.source import StrPath, printable
+from ._scene import Scene
+
+#: Runs before each frame, and may return a caption.
+Callback = Callable[[Scene], object]
+
+
+@dataclass(frozen=True)
+class Show:
+    path: Path
+    #: Makes the scene, not yet loaded, on a device and at a resolution.
+    make_scene: Callable[[Device, tuple[int, int]], Scene]
+    before_frame: Callback | None
+    resolution: tuple[int, int] | None
+    frames: int | None
+    fps: float
+    record: StrPath | None
+    sanitize: bool
+
+
+def say(text: str) -> None:
+    """To standard error, which leaves standard output to the scene's printf."""
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr, flush=True)
