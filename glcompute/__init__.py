@@ -11,9 +11,10 @@ from ._model.ndrange import NDRange
 
 if TYPE_CHECKING:
     from ._compute.array import DeviceArray, to_device, zeros
+    from ._compute.bound import BoundKernel
     from ._compute.device import Device, default_device, devices, set_default_device
     from ._compute.image import Image, Sampler
-    from ._compute.kernel import BoundKernel, Kernel
+    from ._compute.kernel import Kernel
     from ._compute.launch import Indirect
     from ._compute.parameters.base import Out
     from ._compute.stream import StreamKernel
@@ -56,7 +57,8 @@ _HOMES = {
     "._compute.array": ("DeviceArray", "to_device", "zeros"),
     "._compute.device": ("Device", "default_device", "devices", "set_default_device"),
     "._compute.image": ("Image", "Sampler"),
-    "._compute.kernel": ("BoundKernel", "Kernel"),
+    "._compute.bound": ("BoundKernel",),
+    "._compute.kernel": ("Kernel",),
     "._compute.launch": ("Indirect",),
     "._compute.parameters.base": ("Out",),
     "._compute.stream": ("StreamKernel",),

@@ -19,12 +19,14 @@ from .device import Device, DeviceLike, owner_of, resolve, wrong_device
 class DeviceArray:
     """An array in device memory, in C order. Make one with `to_device` or `zeros`."""
 
-    __slots__ = ("__weakref__", "_buffer", "_device", "_signature")
+    __slots__ = ("__weakref__", "_buffer", "_device", "_identity", "_signature")
 
     def __init__(self, device: Device, buffer: Buffer, shape: tuple[int, ...], dtype: DType):
         self._device = device
         self._buffer = buffer
         self._signature = (shape, dtype)
+        # Unlike id(), never the same for a later array; unlike the array, it keeps no memory alive.
+        self._identity = object()
 
     @classmethod
     def from_buffer(

@@ -114,33 +114,33 @@ class Call:
                 "calls, or use a newer Mesa (26.2 has no cap) or a GPU."
             )
 
-    def dispatch(self, state_is_set: bool = False) -> None:
-        """`state_is_set` skips binding, when this very call was the context's last use."""
+    @property
+    def must_wait(self) -> bool:
+        """llvmpipe's dispatches do not wait for draws into textures, nor for mipmaps."""
+        return bool(self.textures) and self.context.is_software
+
+    def dispatch(self) -> None:
         for step in self.before:
             step()
-        self.run(self.launch.commands, state_is_set)
+        self.run(self.launch.commands)
         if self.executable.loop_cap is not None:
             self._check_loops()
         for step in self.after:
             step()
 
-    def run(self, dispatches: list[Command], state_is_set: bool = False) -> None:
-        context, get_error = self.context, self.gl.GetError
-        undo = undoing(self.gl, self.commands) if context.shared else None
+    def run(self, dispatches: list[Command]) -> None:
+        context, name = self.context, self.executable.code.name
+        undo = undoing(self.gl, self.commands) if context.shared else []
+        if self.must_wait:
+            self.gl.Finish()
         try:
-            if not state_is_set:
-                for function, arguments in self.commands:
-                    function(*arguments)
-                # A binding that failed leaves the previous one, which the shader must not touch.
-                if code := get_error():
-                    context.fail(code, f"binding the arguments of {self.executable.code.name}")
-            for function, arguments in dispatches:
-                function(*arguments)
-            if code := get_error():
-                context.fail(code, f"running {self.executable.code.name}")
+            run(self.commands)
+            # A binding that failed leaves the previous one, which the shader must not touch.
+            context.check(f"binding the arguments of {name}")
+            run(dispatches)
+            context.check(f"running {name}")
         finally:
-            if undo:
-                run(undo)
+            run(undo)
 
     def finish(self) -> Results:
         for download in self.downloads:

@@ -16,7 +16,7 @@ from .._glsl.declarations import Declaration, Variable, integer_constants, integ
 from .._glsl.reach import reaching_everything, struct_table
 from .._glsl.usage import indexed_by_global_id
 from .._model.formats import FORMATS, KINDS, OPAQUE_TYPE, Reads
-from .._model.layout import Array, Field, Numeric, Struct, Type
+from .._model.layout import Array, Field, Numeric, Struct, Type, overlaps
 from .parameters.base import Group, Parameter
 from .parameters.block import Block, Member
 from .parameters.texture import ImageParameter, SamplerParameter
@@ -180,6 +180,12 @@ class _Describer:
             axis = self.indexed.get(written) if isinstance(type, Array) else None
             required = is_used and self.is_mentioned(name)
             members[name] = Member(name, offset, type, is_storage and not readonly, required, axis)
+        fields = tuple(Field(m.name, m.offset, m.type) for m in members.values())
+        if overlaps(Struct(declaration.name, fields)):
+            raise declaration.first.error(
+                f"the driver lays out '{declaration.name}' so that its members overlap",
+                "use layout(std430), or four rows in each double matrix",
+            )
         last = max(members.values(), key=lambda member: member.offset)
         interface = reflection.STORAGE_BLOCK if is_storage else reflection.UNIFORM_BLOCK
         size = reflection.block_size(full.context.gl, full.name, interface, min(own.values()))

@@ -73,8 +73,11 @@ class Device:
 
     @property
     def quirks(self) -> dict[str, Any]:
-        """`loop_cap` is the number of iterations after which loops just end, or None."""
-        return {"loop_cap": quirks.loop_cap(self._context) if self._context.has_compute else None}
+        """Faults found by trial. `loop_cap` is the iterations after which loops end, or None."""
+        if not self._context.has_compute:
+            return {}
+        trials = (quirks.loop_cap, quirks.misreads_doubles_in_uniform_structs)
+        return {trial.__name__: trial(self._context) for trial in trials}
 
     def finish(self) -> None:
         """Wait until all queued work is done. Reading an array waits by itself."""

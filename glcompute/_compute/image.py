@@ -52,12 +52,13 @@ class Image:
         chosen = format_for(array.dtype, channels) if format is None else format_named(format)
         self._device = resolve(device)
         self._texture = Texture(self._device._context, kind, extent, chosen)
+        self._identity = object()
         self.write(array)
 
     @classmethod
     def _of(cls, device: Device, texture: Texture) -> Image:
         image = cls.__new__(cls)
-        image._device, image._texture = device, texture
+        image._device, image._texture, image._identity = device, texture, object()
         return image
 
     @classmethod

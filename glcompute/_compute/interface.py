@@ -52,7 +52,7 @@ class Interface:
         #: Each keyword's parameter, and the member that it names, if it names just one.
         self.keywords: dict[str, tuple[Parameter, str | None]] = {}
         for parameter in parameters:
-            if parameter.name.isidentifier():
+            if parameter.name.isidentifier() and not parameter.name.startswith("glc_"):
                 self.keywords[parameter.name] = (parameter, None)
         for parameter in parameters:
             if isinstance(parameter, Block) and not parameter.instance:

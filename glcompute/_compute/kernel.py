@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 
+from .._driver import quirks
 from .._glsl.code import Code
 from .._glsl.declarations import parse_declarations
+from .._glsl.doubles import with_double_structs_in_blocks
 from .._glsl.includes import Includes
 from .._glsl.preprocess import Defines, preprocess
 from .._glsl.source import SourceFile, StrPath
@@ -18,17 +19,18 @@ from .._glsl.translate import translate
 from .._glsl.usage import group_feature, without_debug_calls
 from .._model.errors import ArgumentError
 from .._model.layout import DType
-from .._model.ndrange import Extent, Triple, three_axes, whole_numbers
+from .._model.ndrange import Extent, NDRange, Triple, three_axes
 from . import hooks
+from .bound import BoundKernel
 from .call import Call, Results
 from .describe import describe
 from .device import Device, DeviceLike, require_compute, resolve
-from .interface import Interface, first_element
+from .interface import Interface
 from .launch import Executable, Range
-from .parameters.block import Block
-from .parameters.uniform import Uniform
+from .replay import Replay, fingerprint
 
 Paths = StrPath | Iterable[StrPath]
+_REMEMBERED_CALLS = 64
 
 
 def path_list(paths: Paths, option: str) -> list[StrPath]:
@@ -126,7 +128,8 @@ class Kernel:
 
     def _compile(self, code: Code, device: Device) -> None:
         require_compute(device)
-        self._code = code
+        misreads = partial(quirks.misreads_doubles_in_uniform_structs, device._context)
+        self._code = code = with_double_structs_in_blocks(code, misreads)
         self._device = device
         self._context = device._context
         declarations = parse_declarations(code.tokens)
@@ -139,6 +142,7 @@ class Kernel:
             self._executable = Executable(device, runnable, self._whole_groups)
             parameters = describe(code, runnable, declarations, self._executable.plain)
         self._interface = Interface(code.name, parameters)
+        self._replays: dict[object, Replay] = {}
 
     def _instrumented(self, code: Code) -> Executable:
         """Compile a rewritten form of this kernel's code, to be called with its arguments."""
@@ -176,9 +180,16 @@ class Kernel:
             return tool(self, range, arguments)
         if self._has_debug_calls:
             return hooks.debug_runner(self, range, arguments)
+        key = fingerprint(range, arguments) if type(range) in (int, NDRange) else None
+        if (replay := self._replays.get(key)) and replay.run(arguments):
+            return {}
         with self._context:
             call = self._prepare(range, arguments)
             call.dispatch()
+            if key and (replay := Replay.with_new_numbers(call, self._interface, arguments)):
+                if len(self._replays) >= _REMEMBERED_CALLS:
+                    self._replays.clear()
+                self._replays[key] = replay
             return call.finish()
 
     def bind(self, range: Range, /, **arguments: object) -> BoundKernel:
@@ -199,64 +210,3 @@ def _check_local_size(size: Triple, device: Device) -> None:
             f"The local size {size} is past this driver's limits: {largest} by axis, and {most} "
             "invocations in all. Choose a smaller one."
         )
-
-
-class BoundKernel:
-    """A kernel with its range and arguments.
-
-    Uniforms keep the values they had when bound. NumPy arrays for buffers and images are copied
-    at every step; with device arrays and images, a step only dispatches.
-    """
-
-    def __init__(self, kernel: Kernel, range: Range, arguments: dict[str, object]) -> None:
-        self._kernel, self._range, self._context = kernel, range, kernel._context
-        with self._context:
-            call = kernel._prepare(range, arguments)
-        self._call = None if call.transient or kernel._has_debug_calls else call
-        # Steps around the dispatch bind things of their own, as does an application.
-        self._state = None if call.before or call.after or call.context.shared else object()
-        self._arguments = {
-            name: _frozen(value) if _is_uniform(kernel, name) else value
-            for name, value in arguments.items()
-        }
-
-    def __call__(self) -> Results:
-        call, context, state = self._call, self._context, self._state
-        if call is None or hooks.interceptor.get():
-            return self._kernel(self._range, **self._arguments)
-        with context:
-            call.dispatch(state is not None and context.state_on_entry is state)
-            context.state = state
-        return {}
-
-    def time(self, repeat: int = 10) -> float:
-        """The median seconds that the device takes for one dispatch, without any copying.
-
-        The shader runs once to warm up and `repeat` times more. That changes device arrays as any
-        step does, and leaves NumPy arrays alone.
-        """
-        (count,) = whole_numbers([repeat], "repeat", least=1)
-        with self._context:
-            call = self._call or self._kernel._prepare(self._range, self._arguments)
-            call.dispatch()
-            timers = [self._kernel.device.timer() for _ in range(count)]
-            for timer in timers:
-                with timer:
-                    call.dispatch()
-            return sorted(timer.seconds for timer in timers)[count // 2]
-
-
-def _is_uniform(kernel: Kernel, name: str) -> bool:
-    parameter = first_element(kernel._interface.keywords[name][0])
-    return isinstance(parameter, Uniform) or (
-        isinstance(parameter, Block) and parameter.storage == "uniform"
-    )
-
-
-def _frozen(value: object) -> object:
-    """A copy of the host values in `value`. Device arrays stay the same memory."""
-    if isinstance(value, Mapping):
-        return {key: _frozen(item) for key, item in value.items()}
-    return (
-        [_frozen(item) for item in value] if isinstance(value, list | tuple) else copy.copy(value)
-    )

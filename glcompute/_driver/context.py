@@ -62,7 +62,7 @@ def _after_fork() -> None:
     _forked = _used
     for context in _open.values():
         context._lock = threading.RLock()
-        context._current_handle = _refuse_fork
+        context.current_handle = _refuse_fork
 
 
 if hasattr(os, "register_at_fork"):
@@ -103,12 +103,11 @@ class Context:
         self.garbage: deque[Callable[[], object]] = deque()
         #: Objects that live as long as the context, under a key of their maker's choosing.
         self.cache: dict[object, Any] = {}
-        #: Names the dispatch whose state is still set. Each `with` moves it to `state_on_entry`.
+        #: Names the dispatch whose bindings are still in place. Each `with` forgets it.
         self.state: object = None
-        self.state_on_entry: object = None
         self._binding = binding
-        self._handle = binding.handle
-        self._current_handle = binding.current_handle
+        self.handle = binding.handle
+        self.current_handle = binding.current_handle
         self._thread = threading.get_ident()
         self._lock = threading.RLock()
         self._on_exit: list[Callable[[], object] | None] = []
@@ -127,7 +126,7 @@ class Context:
             previous = None
         inner.mglo.__enter__()
         context = cls(inner, owned=False)
-        if previous and previous.handle != context._handle:
+        if previous and previous.handle != context.handle:
             native.switch(context._binding, previous)
         return context
 
@@ -136,11 +135,11 @@ class Context:
         try:
             if self.shared and is_released(self.inner):
                 _refuse_closed()
-            self._on_exit.append(None if self._current_handle() == self._handle else self._switch())
+            self._on_exit.append(None if self.current_handle() == self.handle else self._switch())
         except BaseException:
             self._lock.release()
             raise
-        self.state_on_entry, self.state = self.state, None
+        self.state = None
         if self.shared and len(self._on_exit) == 1:
             self._drain_errors()  # They are the application's.
         while self.garbage:
@@ -179,12 +178,12 @@ class Context:
 
     def detach(self) -> None:
         with self._lock:
-            if self._binding.current_handle() == self._handle:
+            if self._binding.current_handle() == self.handle:
                 self._binding.release()
 
     def close(self) -> None:
         with self._lock:
-            if self._current_handle in (_refuse_closed, _refuse_fork):
+            if self.current_handle in (_refuse_closed, _refuse_fork):
                 return
             if self.owned:
                 self.detach()
@@ -193,9 +192,9 @@ class Context:
                 self.cache.clear()
                 with self:
                     pass
-            self._current_handle = _refuse_closed
-            if _open.get(self._handle) is self:
-                del _open[self._handle]
+            self.current_handle = _refuse_closed
+            if _open.get(self.handle) is self:
+                del _open[self.handle]
 
     def __del__(self) -> None:
         if self.owned and not sys.is_finalizing():
@@ -203,7 +202,7 @@ class Context:
 
     @property
     def closed(self) -> bool:
-        return self._current_handle is _refuse_closed
+        return self.current_handle is _refuse_closed
 
     def _drain_errors(self) -> list[int]:
         # A lost context reports an error for ever.

@@ -34,7 +34,8 @@ _TYPES: dict[str, Any] = {
     "p": ctypes.c_void_p,
     "s": ctypes.c_char_p,
 }
-# The result, a colon, and the arguments, by the letters above.
+# The result, a colon, and the arguments, by the letters above. Dispatches and barriers state no
+# arguments, which makes ctypes pass their Python ints sooner.
 _SIGNATURES = {
     "ActiveTexture": "v:u",
     "AttachShader": "v:uu",
@@ -56,7 +57,7 @@ _SIGNATURES = {
     "DeleteQueries": "v:ip",
     "DeleteShader": "v:u",
     "DeleteTextures": "v:ip",
-    "DispatchCompute": "v:uuu",
+    "DispatchCompute": "v:",
     "DispatchComputeIndirect": "v:z",
     "Finish": "v:",
     "GenBuffers": "v:ip",
@@ -80,8 +81,9 @@ _SIGNATURES = {
     "GetTexImage": "v:uiuup",
     "GetTexLevelParameteriv": "v:uiup",
     "GetUniformLocation": "i:us",
+    "IsProgram": "b:u",
     "LinkProgram": "v:u",
-    "MemoryBarrier": "v:u",
+    "MemoryBarrier": "v:",
     "PixelStorei": "v:ui",
     "QueryCounter": "v:uu",
     "SamplerParameteri": "v:uui",

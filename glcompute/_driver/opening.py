@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -69,9 +70,11 @@ def open_index(index: int) -> Context:
         # Left to itself, glcontext looks for libGL.so, which only development packages have.
         library = native.EGL_LIBRARY
         return _create(backend="egl", device_index=index, libegl=library, libgl=library)
-    return _create(
-        **({"libgl": "libGL.so.1", "libx11": "libX11.so.6"} if sys.platform == "linux" else {})
-    )
+    if sys.platform != "linux":
+        return _create()
+    if not os.environ.get("DISPLAY"):
+        raise DeviceError("there is neither an EGL device nor an X display")
+    return _create(libgl="libGL.so.1", libx11="libX11.so.6")
 
 
 def _opened(indices: list[int], problems: list[str]) -> Iterator[tuple[int, Context]]:

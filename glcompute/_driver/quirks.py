@@ -13,16 +13,16 @@ from .gl import ALL_BARRIER_BITS, SHADER_STORAGE_BUFFER, Command, run
 from .program import ComputeProgram
 from .state import undoing
 
-_TRIPS = 100_000
+_ASKED = 100_000
 
 
-def loop_cap(context: Context) -> int | None:
-    """How many loop iterations an invocation gets before its loops just end, if there is a cap."""
-    if "loop_cap" not in context.cache:
+def _trial(context: Context, shader: str) -> int:
+    """What the shader writes to `done`, which on a sound driver is `_ASKED`."""
+    if shader not in context.cache:
         with context as gl:
-            source = SourceFile.read(SHADERS / "count_loop.comp")
+            source = SourceFile.read(SHADERS / shader)
             program = ComputeProgram(context, preprocess(source, context.target))
-            counts = np.array([_TRIPS, 0], np.uint32)
+            counts = np.array([_ASKED, 0], np.uint32)
             buffer = Buffer.holding(context, counts)
             commands: list[Command] = [
                 (gl.UseProgram, (program.name,)),
@@ -31,7 +31,15 @@ def loop_cap(context: Context) -> int | None:
                 (gl.MemoryBarrier, (ALL_BARRIER_BITS,)),
             ]
             run(commands + undoing(gl, commands))
-            done = int(buffer.read_into(counts)[1])
-        context.cache["loop_cap"] = done if done < _TRIPS else None
-    cap: int | None = context.cache["loop_cap"]
-    return cap
+            context.cache[shader] = buffer.read_into(counts)[1]
+    return int(context.cache[shader])
+
+
+def loop_cap(context: Context) -> int | None:
+    """How many loop iterations an invocation gets before its loops just end, if there is a cap."""
+    done = _trial(context, "count_loop.comp")
+    return done if done < _ASKED else None
+
+
+def misreads_doubles_in_uniform_structs(context: Context) -> bool:
+    return _trial(context, "double_in_struct.comp") != _ASKED

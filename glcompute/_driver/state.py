@@ -24,13 +24,18 @@ _IMAGE_QUERIES = (0x8F3A, 0x8F3B, 0x8F3C, 0x8F3D, 0x8F3E, 0x906E)
 _TEXTURE_QUERIES = dict(TARGETS.values())
 
 
+def _use_again(gl: GL, program: int) -> None:
+    # A program that was deleted while in use lives only until another takes its place.
+    gl.UseProgram(program if gl.IsProgram(program) else 0)
+
+
 def undoing(gl: GL, commands: list[Command]) -> list[Command]:
     """The commands that restore whatever `commands` are about to bind."""
     active = gl.integer(_ACTIVE_TEXTURE)
     undo: list[Command] = []
     for function, arguments in commands:
         if function is gl.UseProgram:
-            undo.append((function, (gl.integer(_CURRENT_PROGRAM),)))
+            undo.append((_use_again, (gl, gl.integer(_CURRENT_PROGRAM))))
         elif function is gl.ActiveTexture:
             gl.ActiveTexture(*arguments)
             undo.append((function, arguments))

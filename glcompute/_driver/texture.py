@@ -63,7 +63,7 @@ _MODERNGL_KINDS = {
 
 
 @contextmanager
-def _bound(context: Context, kind: str, name: int) -> Iterator[GL]:
+def bound(context: Context, kind: str, name: int) -> Iterator[GL]:
     """Bind a texture for transfers of tightly packed rows, then put back what was there."""
     target, binding = TARGETS[kind]
     with context as gl:
@@ -123,7 +123,7 @@ class Texture(Resource):
         with context as gl:
             name = result_of(gl.GenTextures, 1)
             super().__init__(context, name, partial(delete, gl.DeleteTextures, name))
-            with _bound(context, kind, name):
+            with bound(context, kind, name):
                 self._allocate(gl)
 
     @classmethod
@@ -133,7 +133,7 @@ class Texture(Resource):
             raise ArgumentError(
                 f"Expected a live moderngl texture without multisampling: {texture!r}."
             )
-        with _bound(context, kind, texture.glo) as gl:
+        with bound(context, kind, texture.glo) as gl:
             target = _FIRST_FACE if kind == "Cube" else TARGETS[kind][0]
             number = result_of(gl.GetTexLevelParameteriv, target, 0, _INTERNAL_FORMAT)
         format = next((format for format in FORMATS.values() if format.gl_format == number), None)
@@ -154,7 +154,7 @@ class Texture(Resource):
         return TARGETS[self.kind][0]
 
     @property
-    def _pixels(self) -> tuple[int, int]:
+    def pixels(self) -> tuple[int, int]:
         format = self.format
         channels = (_FLOAT_CHANNELS if format.reads == "float" else _INTEGER_CHANNELS)[
             format.channels
@@ -179,7 +179,7 @@ class Texture(Resource):
             return
         for target, size in self._parts():
             getattr(gl, f"TexImage{len(size)}D")(
-                target, 0, format.gl_format, *size, 0, *self._pixels, None
+                target, 0, format.gl_format, *size, 0, *self.pixels, None
             )
         # The default filter wants mipmaps, and a texture without them reads as zeros.
         gl.TexParameteri(self.target, _MIN_FILTER, _NEAREST)
@@ -193,10 +193,10 @@ class Texture(Resource):
             self.storage.write(texels)
             return
         parts = self._parts()
-        with _bound(self.context, self.kind, self.name) as gl:
+        with bound(self.context, self.kind, self.name) as gl:
             for (target, size), part in zip(parts, texels.reshape(len(parts), -1), strict=True):
                 write = getattr(gl, f"TexSubImage{len(size)}D")
-                write(target, 0, *[0] * len(size), *size, *self._pixels, address(part))
+                write(target, 0, *[0] * len(size), *size, *self.pixels, address(part))
 
     def read(self) -> AnyArray:
         self.check_alive()
@@ -204,9 +204,9 @@ class Texture(Resource):
         if self.storage:
             return self.storage.read_into(texels)
         parts = self._parts()
-        with _bound(self.context, self.kind, self.name) as gl:
+        with bound(self.context, self.kind, self.name) as gl:
             for (target, _), part in zip(parts, texels.reshape(len(parts), -1), strict=True):
-                gl.GetTexImage(target, 0, *self._pixels, address(part))
+                gl.GetTexImage(target, 0, *self.pixels, address(part))
         return texels
 
     def clear(self) -> None:
@@ -215,13 +215,13 @@ class Texture(Resource):
             self.storage.clear()
         elif "GL_ARB_clear_texture" in self.context.extensions:
             with self.context as gl:
-                gl.function("ClearTexImage", "v:uiuup")(self.name, 0, *self._pixels, None)
+                gl.function("ClearTexImage", "v:uiuup")(self.name, 0, *self.pixels, None)
                 self.context.check("clearing an image")
         else:
             self.write(np.zeros((*self.extent, self.format.channels), self.format.dtype))
 
     def make_mipmaps(self) -> None:
-        with _bound(self.context, self.kind, self.name) as gl:
+        with bound(self.context, self.kind, self.name) as gl:
             gl.GenerateMipmap(self.target)
 
     def as_image(self, unit: int) -> Command:

@@ -76,15 +76,15 @@ def indexed_by_global_id(declarations: Sequence[Declaration]) -> dict[str, int]:
     for statement in spelled(main.rest[words.index("{") + 1 : end]).split(" ; ")[:200]:
         if len(statement) > 2000 or "{" in statement or "length" in statement:
             break
+        # Any use but as an index may change a variable, through an operator or an out parameter.
+        for name in re.findall(r"\w+", re.sub(r"\[ \w+ ]", "", statement)):
+            aliases.pop(name, None)
         for array, index in re.findall(
             r"(?<![\w.])(?<!\. )(\w+(?: \. \w+)?) \[ ([^]]*) ]", statement
         ):
             own = _OWN_INDEX.fullmatch(aliases.get(index, index))
             if own and array.split()[0] not in local_names:
                 found[array.replace(" ", "")] = "xyz".index(own[1])
-        # Any use but as an index may change a variable, through an operator or an out parameter.
-        for name in re.findall(r"\w+", re.sub(r"\[ \w+ ]", "", statement)):
-            aliases.pop(name, None)
         if declared := re.fullmatch(r"(?:const )?(\w+) (\w+)(?: = (.*)|.*)", statement):
             local_names.update([declared[2], *re.findall(r", (\w+) [\[=]", statement)])
             if declared[1] in ("int", "uint") and declared[3]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -121,6 +122,17 @@ class Struct:
 
 
 Type = Numeric | Array | Struct
+
+
+def overlaps(type: Type) -> bool:
+    """Whether two of its numbers share bytes, which only a faulty driver arranges."""
+    if isinstance(type, Array):
+        return type.element.size > type.stride or overlaps(type.element)
+    if isinstance(type, Numeric):
+        return False
+    fields = sorted(type.fields, key=lambda field: field.offset)
+    collide = any(a.offset + a.type.size > b.offset for a, b in pairwise(fields))
+    return collide or any(overlaps(field.type) for field in fields)
 
 
 def _record(fields: list[tuple[str, int, DType]], size: int) -> DType:

@@ -3,26 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
+from ..._driver.gl import GL, Command
 from ..._driver.program import Program
 from ..._driver.uniforms import read_uniform, setter
 from ..._model.errors import ArgumentError
 from ..._model.layout import AnyArray, Array, Numeric, Type, plain_dtype
 from ..._model.packing import match, packed
 from ..array import DeviceArray
-from ..call import Call, Path, label_of
+from ..call import Path, label_of
 from .base import Out, Parameter, refuse_readonly_out
 
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 # For Python numbers that need no conversion: the types, the range and the call.
-_SHORTCUTS = {
+_SHORTCUTS: dict[Type, tuple[tuple[type, ...], float, float, str]] = {
     Numeric("float"): ((float, int), -_LARGEST_FLOAT, _LARGEST_FLOAT, "Uniform1f"),
     Numeric("int"): ((int,), -(2**31), 2**31 - 1, "Uniform1i"),
     Numeric("uint"): ((int,), 0, 2**32 - 1, "Uniform1ui"),
     Numeric("bool"): ((bool,), 0, 1, "Uniform1i"),
 }
+
+
+class Settings(Protocol):
+    """A dispatch or a draw that is being prepared."""
+
+    gl: GL
+    commands: list[Command]
+
+    @property
+    def program(self) -> Program: ...
 
 
 def _leaves(name: str, type: Type, offset: int) -> Iterator[tuple[str, Numeric, int, int]]:
@@ -46,20 +58,17 @@ class Uniform(Parameter):
         self.name, self.type = name, type
         self.required = used and initialised_in is None
         self.leaves = list(_leaves(name, type, 0))
-        self._shortcut = (
-            _SHORTCUTS.get(type, ((), 0.0, 0.0, ""))
-            if isinstance(type, Numeric)
-            else ((), 0.0, 0.0, "")
-        )
+        self.shortcut = _SHORTCUTS.get(type, ((), 0, 0, ""))
         self._initial = np.zeros(type.size, np.uint8)
         self.has_default = initialised_in is not None
-        for leaf, numeric, count, offset in self.leaves if initialised_in else ():
+        if initialised_in:
+            self._read_initial(initialised_in)
+
+    def _read_initial(self, program: Program) -> None:
+        for name, numeric, count, offset in self.leaves:
             for index in range(count):
-                assert initialised_in
-                element = f"{leaf}[{index}]" if index else leaf
-                read_uniform(
-                    initialised_in, element, numeric, self._initial[offset + index * numeric.size :]
-                )
+                target = self._initial[offset + index * numeric.size :]
+                read_uniform(program, f"{name}[{index}]" if index else name, numeric, target)
 
     @property
     def default(self) -> AnyArray:
@@ -69,8 +78,8 @@ class Uniform(Parameter):
             piece.unpack(self._initial)
         return value
 
-    def prepare(self, value: object, path: Path, call: Call) -> None:
-        types, lowest, highest, function = self._shortcut
+    def prepare(self, value: object, path: Path, call: Settings) -> None:
+        types, lowest, highest, function = self.shortcut
         if type(value) in types and lowest <= value <= highest:  # type: ignore[operator]
             call.commands.append(
                 (getattr(call.gl, function), (call.program.location(self.name), value))
@@ -86,10 +95,10 @@ class Uniform(Parameter):
             )
         self._set(packed(match(self.type, value, 0, label).pieces, self.type.size), call)
 
-    def prepare_omitted(self, call: Call) -> None:
+    def prepare_omitted(self, call: Settings) -> None:
         self._set(self._initial, call)
 
-    def _set(self, raw: AnyArray, call: Call) -> None:
+    def _set(self, raw: AnyArray, call: Settings) -> None:
         for name, numeric, count, offset in self.leaves:
             if (location := call.program.location(name)) >= 0:
                 data = raw[offset : offset + count * numeric.size].tobytes()
