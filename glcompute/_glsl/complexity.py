@@ -122,9 +122,9 @@ class _Types:
                 f"'{name.text}' is past the limit of {limits.RESOURCE_ARRAY:,} resources",
                 "OpenGL binds a few dozen at most; use one large buffer, or an array texture",
             )
-        if elements > limits.ELEMENTS:
+        if elements > (most := limits.ELEMENTS_IN_BUFFER if in_buffer else limits.ELEMENTS):
             raise name.error(
-                f"'{name.text}' is past the limit of {limits.ELEMENTS:,} elements",
+                f"'{name.text}' is past the limit of {most:,} elements",
                 "make it the last member of a buffer block, and leave its length out",
             )
 

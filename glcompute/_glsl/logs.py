@@ -22,6 +22,7 @@ _FORMS = [
     )
 ]
 _QUOTED = re.compile(r"""[`'"]([A-Za-z_]\w*)[`'"(]""")
+_EXPECTED = re.compile(r"expecting ('.'(?: or '.')*)(?! or)")
 _IS_SYNTAX = re.compile("syntax error", re.IGNORECASE)
 
 
@@ -78,8 +79,10 @@ def _diagnostic(message: str, at: Token | None, code: Code) -> Diagnostic:
             at, message = word, f"'{word.text}' is not a type"
             hint = hints.for_unknown_type(word.text, code)
         else:
+            expected = _EXPECTED.search(message)
             message = f"syntax error at '{at.text}'"
-            hint = hints.for_syntax_error(code.tokens, index)
+            hint = hints.for_syntax_error(code.tokens, index) or hints.for_macro(at, code)
+            hint = hint or (f"expected {expected[1]}" if expected else "")
     return _missing_feature(at, code) or at.diagnostic(message, hint or hints.for_macro(at, code))
 
 

@@ -71,7 +71,15 @@ def _free_bindings(declarations: Sequence[Declaration]) -> None:
             declaration.set_layout("shared")
 
 
-def _incomplete(code: Code, message: str, hint: str) -> CompileError:
+def _incomplete(code: Code, message: str, pattern: str, hint: str) -> CompileError:
+    """`pattern` finds the missing part in the text, where the preprocessor may have dropped it."""
+    for file in code.files:
+        if "#" in file.text and (found := re.search(pattern, file.text)):
+            line = file.text.count("\n", 0, found.start()) + 1
+            hint = (
+                f"the one at {file.name}:{line} is switched off; if that is by an #if, "
+                "set its macro with defines={...} or -D"
+            )
     stage = next((text for name, text in _OTHER_STAGES.items() if name in code.names), "")
     return CompileError(
         Diagnostic(message, code.name, hint=language_hint(code.tokens) or stage or hint)
@@ -122,6 +130,7 @@ def _settle_local_size(
         raise _incomplete(
             code,
             "the shader has no local size",
+            r"\blocal_size_[xyz] *=",
             "add `layout(local_size_x = 64) in;`, or pass local_size= (--local-size)",
         )
     constants = integer_constants(declarations)
@@ -182,6 +191,7 @@ def translate(
         raise _incomplete(
             code,
             "the shader has no main()",
+            r"\bvoid +main *\( *(void *)?\) *(\{|\n)",
             "add `void main() { ... }`; a file of helper functions goes in link=[...] or --link",
         )
     specialized = any(f"{name}_id" in d.layout for d in declarations for name in _LOCAL_SIZE)

@@ -73,7 +73,7 @@ FAR_PAST = {
     "operators in many brackets": lambda: storing("(" * 100 + "1" + ("+1" * 100 + ")") * 100),
     "table": lambda: main_with("", f"const int t[] = {{ {'1, ' * limits.LIST_ITEMS} 1 }};"),
     "doubling calls": lambda: calls(40, "f{0}(f{0}(a))"),
-    "doubling structs": lambda: structs(23, "a, b"),
+    "doubling structs": lambda: structs(17, "a, b"),
     "loops through calls": lambda: calls(20, "0; for (;;) f{0}(a)"),
     "returns": lambda: main_with("if (x == 0) return;" * 1000),
     "uniform array": lambda: main_with("", "const int n = 1 << 30; uniform float u[n];"),

@@ -183,6 +183,12 @@ def test_local_size(layout, options, expected):
     assert list(kernel(8, y=glc.Out(8))["y"]) == [i % expected[0] for i in range(8)]
 
 
+def test_a_main_under_a_false_condition_is_pointed_out():
+    text = f"#if defined COMPUTE_SHADER\n{storing('1')}#endif"
+    assert "the one at <shader>:4 is switched off" in str(failure(text))
+    assert value(text, defines={"COMPUTE_SHADER": None}) == 1
+
+
 def test_a_missing_local_size_names_both_fixes():
     assert "layout(local_size_x = 64) in;`, or pass local_size=" in str(failure(LOCAL_IDS))
 
