@@ -18,9 +18,9 @@ _FEATURES = (
     (r"u?int16_t|[iu]16vec\d", "16-bit integers", "16bit|int16|types$|shader5"),
     (r"u?int8_t|[iu]8vec\d", "8-bit integers", "8bit|int8|types$|shader5"),
 )
-_UNDECLARED = re.compile(r"undeclared|undefined variable|no function with name")
+_UNDECLARED = re.compile(r"undeclared|undefined variable|no function with name|does not define")
 _BY_MESSAGE = {
-    r"unresolved reference|not defined|no definition|has no statements": (
+    r"unresolved reference|not defined|no definition|has no statements|undefined function": (
         "if its body is in another file, add that file with link=[...] or --link"
     ),
     r"memory exhausted": "statements are nested too deeply for the driver; shorten the if chain",
@@ -40,7 +40,7 @@ _KEYWORDS = QUALIFIERS | {"struct", "return", "else", "do", "case", "precision",
 _COMMON_BUILT_INS = (
     "gl_GlobalInvocationID gl_LocalInvocationID gl_LocalInvocationIndex gl_WorkGroupID "
     "gl_WorkGroupSize gl_NumWorkGroups barrier memoryBarrierShared imageLoad imageStore imageSize "
-    "atomicAdd texture texelFetch length normalize smoothstep clamp floor sqrt"
+    "atomicAdd texture texelFetch length normalize smoothstep clamp floor sqrt while switch"
 )
 _FROM_HLSL = {"lerp": "mix", "frac": "fract", "rsqrt": "inversesqrt", "atan2": "atan"}
 _FROM_HLSL |= {f"float{n}": f"vec{n}" for n in "234"} | {f"int{n}": f"ivec{n}" for n in "234"}
@@ -66,17 +66,17 @@ def _unknown(name: str, known: Sequence[str]) -> str:
 
 
 def unknown_type(tokens: Sequence[Token], index: int) -> Token | None:
-    """In `flaot x`, the first word. Drivers point at either."""
+    """In `flaot x`, the first word. Drivers point at either, or at what follows."""
     structs = {tokens[i + 1].text for i in range(len(tokens) - 1) if tokens[i].text == "struct"}
-    for start in range(max(index - 1, 0), min(index + 1, len(tokens) - 1)):
+    for start in range(max(index - 2, 0), min(index + 1, len(tokens) - 1)):
         first, second = tokens[start : start + 2]
         is_known = first.text in _TYPES or first.text in _KEYWORDS or first.text in structs
         is_known |= bool(re.match(r"[iu]?(sampler|image)[123CB]", first.text))
         before = tokens[start - 1].text if start else ";"
         opens = before in (";", "{", "}", "(", ",", ")") or before in QUALIFIERS
-        if first.kind == second.kind == "name" and first.line == second.line:  # noqa: SIM102
-            if opens and not is_known:
-                return first
+        is_pair = first.kind == second.kind == "name" and first.line == second.line
+        if is_pair and opens and not is_known:
+            return first
     return None
 
 

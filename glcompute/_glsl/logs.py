@@ -21,7 +21,7 @@ _FORMS = [
         r"(?i)(?:\(0\) : )?(?:fatal )?error(?: C\d+)?: (?P<text>.*)(?P<line>)",  # linkers
     )
 ]
-_QUOTED = re.compile(r"""[`'"]([A-Za-z_]\w*)[`'"(]""")
+_NAMED = re.compile(r"""(?:[`'"](?:\w+ )?|global (?:type|function) )([A-Za-z_]\w*)(?:[`'"(]|$)""")
 _EXPECTED = re.compile(r"expecting ('.'(?: or '.')*)(?! or)")
 _IS_SYNTAX = re.compile("syntax error", re.IGNORECASE)
 
@@ -66,9 +66,13 @@ def _missing_feature(at: Token, code: Code) -> Diagnostic | None:
 
 
 def _diagnostic(message: str, at: Token | None, code: Code) -> Diagnostic:
+    for name in code.lacking:
+        # NVIDIA drops the GL_, and blames the first line of code.
+        if re.search(rf"extension '?(GL_)?{name.removeprefix('GL_')}\b.*support", message):
+            at = code.extensions[name].at or at
     is_syntax = _IS_SYNTAX.search(message)
-    names = [] if is_syntax else _QUOTED.findall(message)
-    if names and (at is None or at.file):
+    names = [] if is_syntax else _NAMED.findall(message)
+    if names and (at is None or (at.file and at.text not in code.lacking)):
         at = _nearest(names[0], code.tokens, at) or at
     hint = hints.for_message(message, names[0] if names else at.text if at else "", code)
     if at is None or at.file is None:

@@ -6,7 +6,14 @@ import re
 from collections.abc import Sequence
 
 from .._model.errors import ArgumentError
-from .declarations import Declaration, integer_constants, integer_value, joined, parse_declarations
+from .declarations import (
+    Declaration,
+    dimensions_at,
+    integer_constants,
+    integer_value,
+    joined,
+    parse_declarations,
+)
 from .preprocess import Defines, define_tokens
 from .tokens import Token, closing, generated, spelled, split_at
 
@@ -31,6 +38,26 @@ def without_annotations(tokens: Sequence[Token]) -> list[Token]:
     return output
 
 
+def _refuse_second_sampler(tokens: Sequence[Token], declarations: Sequence[Declaration]) -> None:
+    """A texture is paired with the sampler that follows it, in a constructor or any other call."""
+    uniforms = [variable for d in declarations if d.has("uniform") for variable in d.variables]
+    textures = {v.name.text for v in uniforms if _TEXTURE.fullmatch(v.type_name)}
+    samplers = {v.name.text for v in uniforms if v.type_name == "sampler"}
+    sampler_of: dict[str, str] = {}
+    for index, token in enumerate(tokens):
+        if token.text not in textures:
+            continue
+        comma = dimensions_at(tokens, index + 1)[1]
+        if comma + 1 < len(tokens) and tokens[comma + 1].text in samplers:
+            texture = spelled(tokens[index:comma])
+            sampler = spelled(tokens[comma + 1 : dimensions_at(tokens, comma + 2)[1]])
+            if sampler_of.setdefault(texture, sampler) != sampler:
+                raise token.error(
+                    f"'{texture}' is read through two samplers; OpenGL gives it one",
+                    "declare a texture for each sampler, and pass the same image to both",
+                )
+
+
 def combine_samplers(tokens: list[Token]) -> list[Token]:
     """Make each separate texture a sampler, and reduce `sampler2D(texture, sampler)` to it."""
     if not any(_TEXTURE.fullmatch(text) for text in {token.text for token in tokens}):
@@ -38,13 +65,13 @@ def combine_samplers(tokens: list[Token]) -> list[Token]:
     declarations = parse_declarations(tokens)
     if any(declaration.name == "sampler" for declaration in declarations):
         return tokens
+    _refuse_second_sampler(tokens, declarations)
     for declaration in declarations:
         if declaration.has("uniform") and spelled(declaration.rest[:1]) == "sampler":
             # Functions may still take it as a parameter, so it lives on as an unused integer.
             declaration.layout, declaration.qualifiers = {}, []
     tokens = joined(declarations)
     output: list[Token] = []
-    sampler_of: dict[str, str] = {}
     resume = 0
     for index, token in enumerate(tokens):
         if index < resume:
@@ -56,14 +83,7 @@ def combine_samplers(tokens: list[Token]) -> list[Token]:
             token = token._replace(text="int")
         elif following.text == "(" and _COMBINED.fullmatch(token.text):
             resume = closing(tokens, index + 1) + 1
-            texture, *others = split_at(tokens[index + 2 : resume - 1], ",")
-            sampler = spelled(others[0]) if others else ""
-            if sampler_of.setdefault(spelled(texture), sampler) != sampler:
-                raise token.error(
-                    f"'{spelled(texture)}' is read through two samplers; OpenGL gives it one",
-                    "declare a texture for each sampler, and pass the same image to both",
-                )
-            output += texture
+            output += split_at(tokens[index + 2 : resume - 1], ",")[0]
             continue
         output.append(token)
     return output

@@ -154,8 +154,11 @@ def test_separate_textures_and_samplers():
     assert glc.Kernel(SEPARATE)(1, picture=picture, y=glc.Out(1))["y"][0] == 20 + 30
 
 
-def test_one_texture_through_two_samplers_is_refused():
-    reads = (f"texture(sampler2D(picture, {name}), vec2(0)).r" for name in ("smooth_", "sharp"))
+@pytest.mark.parametrize(
+    "read", ["texture(sampler2D(picture, {}), vec2(0)).r", "middle(picture, {})"]
+)
+def test_one_texture_through_two_samplers_is_refused(read):
+    reads = (read.format(name) for name in ("smooth_", "sharp"))
     error = failure(SEPARATE.replace("middle(picture, smooth_)", " + ".join(reads)))
     assert "read through two samplers" in str(error)
 
@@ -220,4 +223,6 @@ def test_a_feature_works_or_is_named_where_it_is_used(extension, listed_as, expr
 
 
 def test_a_feature_without_its_extension_line():
-    assert "GL_KHR_shader_subgroup, and an #extension" in str(failure(storing("subgroupAdd(1)")))
+    message = str(failure(storing("subgroupAdd(1)")))
+    assert "GL_KHR_shader_subgroup" in message
+    assert "#extension" in message

@@ -10,6 +10,7 @@ from glcompute._glsl.code import Target
 from glcompute._glsl.logs import compile_error
 from glcompute._glsl.preprocess import preprocess
 from glcompute._glsl.source import SourceFile
+from glcompute._glsl.translate import translate
 
 
 def in_main(*lines):
@@ -153,3 +154,25 @@ def test_each_vendors_log_form(entry):
     (diagnostic,) = compile_error(log, code, origins).diagnostics
     assert (diagnostic.line, diagnostic.column) == (4, 8)
     assert "out of cheese" in str(compile_error("out of cheese", code, origins))
+
+
+@pytest.mark.parametrize(
+    ("text", "blamed", "message", "expected"),
+    [
+        (in_main("flaot a = 1.0;"), "=", "syntax error, unexpected '='", "4:1: error: 'flaot' is"),
+        (in_main("float3 a;"), "a", "OpenGL does not define the global type float3", "it vec3"),
+        (in_main("f(1);"), "1", 'call to undefined function "int f(int);"', "link=[...]"),
+        (
+            "#extension GL_EXT_made_up : require\n" + in_main(),
+            "layout",
+            "extension EXT_made_up not supported",
+            "1:12: error: the driver (GPU) lacks the extension GL_EXT_made_up",
+        ),
+    ],
+)
+def test_what_nvidia_says_leads_to_the_same_errors(text, blamed, message, expected):
+    target = Target("GPU", 460, lambda name: False)
+    code = translate(preprocess(SourceFile(text), target), target)
+    rendered, origins = code.render(token_per_line=True)
+    line = max(i for i, word in enumerate(rendered.splitlines(), 1) if word == blamed)
+    assert expected in str(compile_error(f"0({line}) : error C0000: {message}", code, origins))
