@@ -1,8 +1,10 @@
 """What a call costs: beside CuPy on a GPU, and beside raw moderngl on llvmpipe."""
 
+import compileall
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import harness
 import moderngl
@@ -95,14 +97,14 @@ def start_up():
     def process(*arguments):
         return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
+    compileall.compile_dir(Path(glc.__file__).parent, quiet=1)  # as installing does
     ids = process("-m", "glcompute", "ids", "--local-size", "3,2,1", "--groups", "2,3,1")
     return compared("`glcompute ids`, whole process", ids, process("-c", BARE_SCRIPT), 15)
 
 
 def memory():
     def resident_mib():
-        with open("/proc/self/statm") as status:  # noqa: PTH123
-            return int(status.read().split()[1]) * 4096 / 2**20
+        return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**20
 
     saxpy, x, rows = glc.Kernel(SAXPY), np.ones(1 << 14, "f4"), []
     for calls in range(1, 10_001):

@@ -1,0 +1,1 @@
+"""Recording the IDs of a dispatch, checking them against the formulas, and drawing them."""

@@ -1,0 +1,18 @@
+import pytest
+
+import glcompute as glc
+from glcompute._model.files import replacing
+
+
+def test_a_failed_write_loses_nothing(tmp_path):
+    target = tmp_path / "result.csv"
+    target.write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(target) as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(glc.ArgumentError, match="no folder"), replacing(tmp_path / "a" / "b.png"):
+        pass
