@@ -10,9 +10,9 @@ import numpy as np
 
 from .._model.errors import ArgumentError, DeviceError, byte_size
 from .._model.layout import AnyArray
-from . import allocation, transfer
+from . import allocation, copying, transfer
 from .context import Context, Resource, is_released
-from .gl import COPY_READ_BUFFER, COPY_WRITE_BUFFER, delete
+from .gl import COPY_WRITE_BUFFER, delete
 
 ModernglBuffer = moderngl.Buffer
 
@@ -113,12 +113,8 @@ class Buffer(Resource):
         source.check_alive()
         size = source.size if size is None else size
         assert size <= min(self.size, source.size)
-        with self.context as gl:
-            gl.BindBuffer(COPY_READ_BUFFER, source.name)
-            gl.BindBuffer(COPY_WRITE_BUFFER, self.name)
-            gl.CopyBufferSubData(
-                COPY_READ_BUFFER, COPY_WRITE_BUFFER, source.offset, self.offset, size
-            )
+        with self.context:
+            copying.copy(self.context, (source.name, source.offset), (self.name, self.offset), size)
             self.context.check("copying a buffer")
 
     def as_moderngl(self) -> ModernglBuffer:

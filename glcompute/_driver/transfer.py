@@ -28,8 +28,9 @@ _KEY = "staging"
 _PIECE = 4 << 20
 _SLOTS = 12
 _THREADS = 8
-_SMALLEST_UPLOAD = 8 << 20
-_SMALLEST_DOWNLOAD = 0
+# Below these sizes the driver's own calls are faster.
+_SMALLEST_UPLOAD = 24 << 20
+_SMALLEST_DOWNLOAD = 512 << 10
 
 
 def upload(context: Context, name: int, offset: int, source: AnyArray) -> None:

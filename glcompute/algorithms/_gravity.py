@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._compute.array import DeviceArray
-from .._compute.device import DeviceLike
+from .._compute.device import Device, DeviceLike
 from .._model.errors import ArgumentError
 from .._model.layout import AnyArray
 from . import _operands as operands
-from ._operands import FLOAT, Operand, flat, new_array
-from ._tuning import Tuning, groups_for, shader, tuning_of
+from ._operands import FLOAT, Operand, new_array
+from ._plans import Step, groups_for, remembered, shader
+from ._tuning import tuning_of
 
 # Its square must fit a float32.
 _LARGEST_SOFTENING = 1e19
@@ -59,39 +60,38 @@ def gravity(
             f"softening is {softening!r:.60}. Give a length from 0 to {_LARGEST_SOFTENING:g}."
         )
     owner = operands.device_for(device, positions=where, masses=weights)
-    tuning = tuning_of(owner)
     with owner._context:
-        result = _accelerations(
-            operands.resident(where, FLOAT, "positions", owner),
-            operands.resident(weights, FLOAT, "masses", owner),
-            float(softening),
-            tuning,
-        )
+        arrays = {
+            "positions": operands.resident(where, FLOAT, "positions", owner),
+            "masses": operands.resident(weights, FLOAT, "masses", owner),
+        }
+        result = new_array(owner, (len(where), 3), FLOAT)
+        for step in _steps(owner, len(where), float(softening)):
+            step(**arrays, accelerations=result)
         stays = isinstance(where, DeviceArray) or isinstance(weights, DeviceArray)
         return result if stays else result.numpy()
 
 
-def _accelerations(
-    positions: DeviceArray, masses: DeviceArray, softening: float, tuning: Tuning
-) -> DeviceArray:
-    device, count, bodies = positions.device, len(positions), tuning.gravity_bodies
+@remembered
+def _steps(device: Device, count: int, softening: float) -> list[Step]:
+    tuning = tuning_of(device)
+    bodies, width, slices = tuning.gravity_bodies, tuning.gravity_width, tuning.gravity_slices
     if tuning.tiled:
-        width, slices = tuning.gravity_width, tuning.gravity_slices
-        kernel = shader(device, "gravity", WIDTH=width, SLICES=slices, BODIES=bodies)
-        invocations = groups_for(count, width * bodies) * width * slices
+        kernel = shader(
+            device, "gravity", WIDTH=width, SLICES=slices, BODIES=bodies, LOADS=tuning.gravity_loads
+        )
+        groups = groups_for(count, width * bodies)
     else:
         kernel = shader(device, "gravity_direct", BODIES=bodies)
-        invocations = groups_for(count, 8 * bodies) * 8
-    result = new_array(device, (count, 3), FLOAT)
-    for first in range(0, count, tuning.gravity_sources):
-        kernel(
-            invocations,
-            positions=flat(positions),
-            masses=masses,
-            accelerations=flat(result),
+        groups = groups_for(count, kernel.local_size[0] * bodies)
+    return [
+        Step(
+            kernel,
+            groups * kernel.local_size[0],
             count=count,
             first_source=first,
             end_source=min(first + tuning.gravity_sources, count),
             softening_squared=softening**2,
         )
-    return result
+        for first in range(0, count, tuning.gravity_sources)
+    ]

@@ -97,17 +97,3 @@ def new_array(device: Device, shape: tuple[int, ...], dtype: DType) -> DeviceArr
     """Like `empty`, without the checks, which take as long as a dispatch does."""
     buffer = Buffer(device._context, math.prod(shape) * dtype.itemsize)
     return DeviceArray(device, buffer, shape, dtype)
-
-
-def flat(array: DeviceArray) -> DeviceArray:
-    return DeviceArray(array.device, array._buffer, (array.size,), array.dtype)
-
-
-def quads(array: DeviceArray) -> DeviceArray:
-    """The same memory in rows of four, without any elements that are left over."""
-    return DeviceArray(array.device, array._buffer, (array.size // 4, 4), array.dtype)
-
-
-def as_input(array: DeviceArray) -> dict[str, object]:
-    """The arguments that input.glsl declares."""
-    return {"quads": quads(array), "values": flat(array), "count": array.size}

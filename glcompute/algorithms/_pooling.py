@@ -8,14 +8,15 @@ from typing import Any, NamedTuple, overload
 from numpy.typing import ArrayLike
 
 from .._compute.array import DeviceArray
-from .._compute.device import DeviceLike
+from .._compute.device import Device, DeviceLike
 from .._compute.kernel import Kernel
 from .._model.errors import ArgumentError
 from .._model.layout import AnyArray, DType
 from .._model.ndrange import Extent, whole_numbers
 from . import _operands as operands
-from ._operands import FLOAT, INT, TYPE_NAMES, UINT, Operand, flat, new_array, quads
-from ._tuning import groups_for, shader, tuning_of
+from ._operands import FLOAT, INT, TYPE_NAMES, UINT, Operand, new_array
+from ._plans import Plan, Step, groups_for, remembered, shader
+from ._tuning import tuning_of
 
 # A window of up to this many pixels gets a shader of its own, with its loops unrolled.
 _LARGEST_UNROLLED = 25
@@ -71,6 +72,8 @@ def mean_pool(
 
 
 def _pair(value: Extent, what: str) -> tuple[int, int]:
+    if type(value) is int and value > 0:
+        return value, value
     numbers = whole_numbers(value, what, least=1)
     if len(numbers) not in (1, 2):
         raise ArgumentError(f"{what} is {value!r:.60}. Give one number, or (rows, columns).")
@@ -88,87 +91,93 @@ def _pool(
         )
     windows = _pair(window, "The window")
     strides = windows if stride is None else _pair(stride, "The stride")
-    # A stride past the end gives one result however long it is, and this one fits a uint.
-    down, across = (
-        _Axis(extent, size, min(step, max(extent, 1)))
-        for extent, size, step in zip(array.shape[-2:], windows, strides, strict=True)
-    )
     owner = operands.device_for(device, image=array)
     source = operands.working_type(array)
-    dtype = source if operation == "MAX" else FLOAT
+    if operation == "SUM" and not isinstance(array, DeviceArray):
+        source = FLOAT
     with owner._context:
-        pixels = operands.resident(
-            array, source if isinstance(array, DeviceArray) else dtype, "image", owner
-        )
-        result = new_array(owner, (*array.shape[:-2], down.results, across.results), dtype)
-        if result.size:
-            _fill(result, pixels, down, across, operation)
+        pixels = operands.resident(array, source, "image", owner)
+        result = _plan(owner, array.shape, source, windows, strides, operation)(pixels)
         return result if pixels is array else result.numpy()
 
 
-def _kernel(name: str, pixels: DeviceArray, dtype: DType, operation: str, **more: object) -> Kernel:
-    source, source4 = _GLSL_TYPES[pixels.dtype]
-    macros = {"TYPE": TYPE_NAMES[dtype], "SOURCE": source, "SOURCE4": source4}
-    return shader(pixels.device, name, OPERATION=operation, **macros, **more)
+@remembered
+def _plan(
+    device: Device,
+    shape: tuple[int, ...],
+    source: DType,
+    windows: tuple[int, int],
+    strides: tuple[int, int],
+    operation: str,
+) -> Plan:
+    # A stride past the end gives one result however long it is, and this one fits a uint.
+    down, across = (
+        _Axis(extent, size, min(step, max(extent, 1)))
+        for extent, size, step in zip(shape[-2:], windows, strides, strict=True)
+    )
+    dtype, area = source if operation == "MAX" else FLOAT, down.window * across.window
+    result_shape = (*shape[:-2], down.results, across.results)
+    results = math.prod(result_shape)
 
+    def plan_of(steps: list[Step], shape: tuple[int, ...] = result_shape) -> Plan:
+        def run(pixels: DeviceArray) -> DeviceArray:
+            result = new_array(device, shape, dtype)
+            for step in steps:
+                step(pixels=pixels, result=result)
+            return result
 
-def _fill(
-    result: DeviceArray, pixels: DeviceArray, down: _Axis, across: _Axis, operation: str
-) -> None:
-    dtype, area = result.dtype, down.window * across.window
-    if down[1:] == across[1:] == (2, 2) and down.extent % 2 == across.extent % 8 == 0:
-        _kernel("pool_2x2", pixels, dtype, operation)(
-            result.size // 4,
-            pixels=quads(pixels),
-            result=quads(result),
-            result_width=across.results // 4,
-            divisor=area,
-        )
-    elif area <= _LARGEST_UNROLLED:
-        window = f"uvec2({across.window}, {down.window})"
-        _kernel("pool", pixels, dtype, operation, WINDOW=window)(
-            result.size,
-            pixels=flat(pixels),
-            result=flat(result),
+        return run
+
+    if not results:
+        return plan_of([])
+    if windows == strides == (2, 2) and down.extent % 2 == across.extent % 8 == 0:
+        kernel = _kernel(device, "pool_2x2", source, operation)
+        return plan_of([Step(kernel, results // 4, result_width=across.results // 4, divisor=area)])
+    if area <= _LARGEST_UNROLLED:
+        step = Step(
+            _kernel(device, "pool", source, operation, WINDOW=f"uvec2{windows[::-1]}"),
+            results,
             size=(across.extent, down.extent),
             result_size=(across.results, down.results),
             stride=(across.stride, down.stride),
             divisor=area,
         )
-    else:
-        rows = new_array(pixels.device, (math.prod(pixels.shape[:-1]), across.results), dtype)
-        _along(rows, pixels, across, 1, operation, 1)
-        _along(result, rows, down, across.results, operation, area)
+        return plan_of([step])
+    narrowed = math.prod(shape[:-1]) * across.results
+    pool_across = plan_of(_along(device, source, operation, across, narrowed, 1, 1), (narrowed,))
+    pool_down = plan_of(_along(device, dtype, operation, down, results, across.results, area))
+    return lambda pixels: pool_down(pool_across(pixels))
+
+
+def _kernel(device: Device, name: str, source: DType, operation: str, **more: object) -> Kernel:
+    scalar, quad = _GLSL_TYPES[source]
+    kind = TYPE_NAMES[source if operation == "MAX" else FLOAT]
+    return shader(device, name, OPERATION=operation, TYPE=kind, SOURCE=scalar, SOURCE4=quad, **more)
 
 
 def _along(
-    result: DeviceArray, pixels: DeviceArray, axis: _Axis, inner: int, operation: str, divisor: int
-) -> None:
+    device: Device, source: DType, operation: str, axis: _Axis, results: int, inner: int, area: int
+) -> list[Step]:
     together = axis.window > _LONGEST_ALONE
     group = 1024 if axis.window > 64 * _LONGEST_ALONE else 256
+    subgroups = together and tuning_of(device).subgroups
     kernel = _kernel(
-        "pool_axis",
-        pixels,
-        result.dtype,
-        operation,
-        TOGETHER=together,
-        GROUP=group,
-        SUBGROUPS=together and tuning_of(pixels.device).subgroups,
+        device, "pool_axis", source, operation, TOGETHER=together, GROUP=group, SUBGROUPS=subgroups
     )
     # With a group for each result, one range could not count all the invocations.
-    step = _RESULTS_A_DISPATCH if together else result.size
-    for first in range(0, result.size, step):
-        count = min(step, result.size - first)
-        kernel(
-            (count if together else groups_for(count, group)) * group,
-            pixels=flat(pixels),
-            result=flat(result),
+    most, each = (_RESULTS_A_DISPATCH, 1) if together else (results, group)
+    return [
+        Step(
+            kernel,
+            groups_for(min(most, results - first), each) * group,
             extent=axis.extent,
             result_extent=axis.results,
             inner=inner,
             window=axis.window,
             stride=axis.stride,
             first_result=first,
-            results=result.size,
-            divisor=divisor,
+            results=results,
+            divisor=area,
         )
+        for first in range(0, results, most)
+    ]

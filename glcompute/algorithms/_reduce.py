@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._compute.array import DeviceArray, zeros
-from .._compute.device import DeviceLike
+from .._compute.device import Device, DeviceLike
 from .._model.errors import ArgumentError, did_you_mean, quoted
+from .._model.layout import DType
 from . import _operands as operands
-from ._operands import TYPE_NAMES, Operand, as_input, new_array
-from ._tuning import Tuning, groups_for, shader, tuning_of
+from ._operands import TYPE_NAMES, Operand, new_array
+from ._plans import Plan, Step, groups_for, remembered, shader
+from ._tuning import tuning_of
 
 Operation = Literal["sum", "min", "max"]
 _OPERATIONS = ("sum", "min", "max")
@@ -40,57 +42,70 @@ def reduce(x: Operand, operation: Operation = "sum", *, device: DeviceLike = Non
     if not array.size and operation != "sum":
         raise ArgumentError(f"An empty array has no {operation}. Check its size first.")
     owner, dtype = operands.device_for(device, x=array), operands.working_type(array)
-    tuning = tuning_of(owner)
     with owner._context:
         values = operands.resident(array, dtype, "x", owner)
         if operation == "sum":
             operands.refuse_overflow(array, dtype, running=False)
-        if not array.size:
-            result = zeros((), dtype, device=owner)
-        else:
-            result = (_in_tiles if tuning.tiled else _in_chunks)(values, operation, tuning)
+        result = _plan(owner, array.size, dtype, operation.upper())(values)
         return result if values is array else result.numpy()[()]
 
 
-def _in_tiles(values: DeviceArray, operation: str, tuning: Tuning) -> DeviceArray:
-    device, dtype, group = values.device, values.dtype, tuning.reduce_group
+@remembered
+def _plan(device: Device, count: int, dtype: DType, operation: str) -> Plan:
+    if not count:
+        return lambda values: zeros((), dtype, device=device)
+    return (_in_tiles if tuning_of(device).tiled else _in_chunks)(device, count, dtype, operation)
+
+
+def _in_tiles(device: Device, count: int, dtype: DType, operation: str) -> Plan:
+    tuning = tuning_of(device)
+    group = tuning.reduce_group
     kernel = shader(
         device,
         "reduce",
         TYPE=TYPE_NAMES[dtype],
-        OPERATION=operation.upper(),
+        OPERATION=operation,
         SUBGROUPS=tuning.subgroups,
         GROUP=group,
         QUADS=tuning.reduce_quads,
     )
-    if "reduce counter" not in device._cache:
-        device._cache["reduce counter"] = zeros((), "u4", device=device)
-    groups = min(groups_for(values.size, 4 * group * tuning.reduce_quads), tuning.reduce_groups)
-    result = new_array(device, (), dtype)
-    kernel(
+    groups = min(groups_for(count, 4 * group * tuning.reduce_quads), tuning.reduce_groups)
+    step = Step(
+        kernel,
         groups * group,
-        **as_input(values),
+        count=count,
         partials=new_array(device, (groups,), dtype),
-        finished=device._cache["reduce counter"],
-        result=result,
+        finished=zeros((), "u4", device=device),
     )
-    return result
+
+    def run(values: DeviceArray) -> DeviceArray:
+        result = new_array(device, (), dtype)
+        step(quads=values, values=values, result=result)
+        return result
+
+    return run
 
 
-def chunk_totals(values: DeviceArray, operation: str, tuning: Tuning) -> DeviceArray:
-    device, dtype = values.device, values.dtype
+def chunk_totals(device: Device, count: int, dtype: DType, operation: str) -> tuple[Plan, int]:
+    """What folds each chunk to one number, and how many chunks there are."""
+    quads = tuning_of(device).chunk_quads
     kernel = shader(
-        device,
-        "chunk_totals",
-        TYPE=TYPE_NAMES[dtype],
-        OPERATION=operation.upper(),
-        QUADS=tuning.chunk_quads,
+        device, "chunk_totals", TYPE=TYPE_NAMES[dtype], OPERATION=operation, QUADS=quads
     )
-    totals = new_array(device, (groups_for(values.size, 4 * tuning.chunk_quads),), dtype)
-    kernel(totals.size, **as_input(values), totals=totals)
-    return totals
+    chunks = groups_for(count, 4 * quads)
+    step = Step(kernel, chunks, count=count)
+
+    def run(values: DeviceArray) -> DeviceArray:
+        totals = new_array(device, (chunks,) if chunks > 1 else (), dtype)
+        step(quads=values, values=values, totals=totals)
+        return totals
+
+    return run, chunks
 
 
-def _in_chunks(values: DeviceArray, operation: str, tuning: Tuning) -> DeviceArray:
-    totals = chunk_totals(values, operation, tuning)
-    return totals.reshape(()) if totals.size == 1 else _in_chunks(totals, operation, tuning)
+def _in_chunks(device: Device, count: int, dtype: DType, operation: str) -> Plan:
+    totals_of, chunks = chunk_totals(device, count, dtype, operation)
+    if chunks == 1:
+        return totals_of
+    rest = _in_chunks(device, chunks, dtype, operation)
+    return lambda values: rest(totals_of(values))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
@@ -10,13 +11,17 @@ from numpy.typing import ArrayLike
 from .._compute.array import DeviceArray, zeros
 from .._compute.device import Device, DeviceLike
 from .._model.errors import ArgumentError
-from .._model.layout import AnyArray
+from .._model.layout import AnyArray, DType
 from . import _operands as operands
-from ._operands import TYPE_NAMES, Operand, as_input, new_array, quads
+from ._operands import TYPE_NAMES, Operand, new_array
+from ._plans import Step, groups_for, remembered, shader
 from ._reduce import chunk_totals
-from ._tuning import Tuning, groups_for, shader, tuning_of
+from ._tuning import tuning_of
 
 _LAST_STAMP = 0xFFFF
+
+#: Scans its first argument into its second.
+_Plan = Callable[[DeviceArray, DeviceArray], None]
 
 
 @overload
@@ -39,64 +44,58 @@ def scan(x: Operand, exclusive: bool = False, *, device: DeviceLike = None) -> A
         values = operands.resident(array, dtype, "x", owner)
         operands.refuse_overflow(array, dtype, running=True)
         result = new_array(owner, (array.size,), dtype)
-        scan_into(values, result, bool(exclusive))
+        _plan(owner, array.size, dtype, bool(exclusive))(values, result)
         return result if values is array else result.numpy()
 
 
 def scan_into(values: DeviceArray, result: DeviceArray, exclusive: bool) -> None:
     """`result` is flat, has the size and type of `values`, and shares no memory with it."""
-    tuning = tuning_of(values.device)
-    if values.size:
-        with values.device._context:
-            (_in_tiles if tuning.tiled else _in_chunks)(values, result, exclusive, tuning)
+    with values.device._context:
+        _plan(values.device, values.size, values.dtype, exclusive)(values, result)
 
 
-def _fresh_board(device: Device, notes: int) -> tuple[DeviceArray, int]:
-    """A board, and a stamp that is nowhere on it. A new stamp is cheaper than clearing it."""
-    board, stamp = device._cache.get("scan board", (None, 0))
-    if board is None or len(board) < notes or stamp == _LAST_STAMP:
-        board, stamp = zeros((notes, 2), "u4", device=device), 0
-    device._cache["scan board"] = (board, stamp + 1)
-    return board, stamp + 1
+@remembered
+def _plan(device: Device, count: int, dtype: DType, exclusive: bool) -> _Plan:
+    if not count:
+        return lambda values, result: None
+    return (_in_tiles if tuning_of(device).tiled else _in_chunks)(device, count, dtype, exclusive)
 
 
-def _in_tiles(values: DeviceArray, result: DeviceArray, exclusive: bool, tuning: Tuning) -> None:
-    group = tuning.scan_group
+def _in_tiles(device: Device, count: int, dtype: DType, exclusive: bool) -> _Plan:
+    tuning = tuning_of(device)
+    group, quads = tuning.scan_group, tuning.scan_quads
     kernel = shader(
-        values.device,
-        "scan",
-        TYPE=TYPE_NAMES[values.dtype],
-        SUBGROUPS=tuning.subgroups,
-        GROUP=group,
-        QUADS=tuning.scan_quads,
+        device, "scan", TYPE=TYPE_NAMES[dtype], SUBGROUPS=tuning.subgroups, GROUP=group, QUADS=quads
     )
-    tiles = groups_for(values.size, 4 * group * tuning.scan_quads)
-    board, stamp = _fresh_board(values.device, tiles + tiles // group)
-    kernel(
-        tiles * group,
-        **as_input(values),
-        result_quads=quads(result),
-        result=result,
-        exclusive=exclusive,
-        board=board,
-        stamp=stamp,
-        patience=tuning.scan_patience,
+    tiles = groups_for(count, 4 * group * quads)
+    board, stamp = zeros((tiles + tiles // group, 2), "u4", device=device), 0
+    patience = tuning.scan_patience
+    step = Step(
+        kernel, tiles * group, count=count, exclusive=exclusive, board=board, patience=patience
     )
 
+    def run(values: DeviceArray, result: DeviceArray) -> None:
+        nonlocal stamp
+        if stamp == _LAST_STAMP:  # Until then, a new stamp is cheaper than clearing the board.
+            board.clear()
+        stamp = stamp % _LAST_STAMP + 1
+        step(quads=values, values=values, result_quads=result, result=result, stamp=stamp)
 
-def _in_chunks(values: DeviceArray, result: DeviceArray, exclusive: bool, tuning: Tuning) -> None:
-    device, dtype = values.device, values.dtype
-    chunks = groups_for(values.size, 4 * tuning.chunk_quads)
-    starts = values  # A lone chunk does not read it.
-    if chunks > 1:
-        starts = new_array(device, (chunks,), dtype)
-        _in_chunks(chunk_totals(values, "sum", tuning), starts, True, tuning)
-    kernel = shader(device, "chunk_scan", TYPE=TYPE_NAMES[dtype], QUADS=tuning.chunk_quads)
-    kernel(
-        chunks,
-        **as_input(values),
-        result_quads=quads(result),
-        result=result,
-        exclusive=exclusive,
-        starts=operands.flat(starts),
-    )
+    return run
+
+
+def _in_chunks(device: Device, count: int, dtype: DType, exclusive: bool) -> _Plan:
+    totals_of, chunks = chunk_totals(device, count, dtype, "SUM")
+    scan_totals = _in_chunks(device, chunks, dtype, True) if chunks > 1 else None
+    quads = tuning_of(device).chunk_quads
+    kernel = shader(device, "chunk_scan", TYPE=TYPE_NAMES[dtype], QUADS=quads)
+    step = Step(kernel, chunks, count=count, exclusive=exclusive)
+
+    def run(values: DeviceArray, result: DeviceArray) -> None:
+        starts = values  # A lone chunk does not read it.
+        if scan_totals:
+            starts = new_array(device, (chunks,), dtype)
+            scan_totals(totals_of(values), starts)
+        step(quads=values, values=values, result_quads=result, result=result, starts=starts)
+
+    return run

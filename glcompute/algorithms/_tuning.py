@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._compute.device import Device, require_compute
-from .._compute.kernel import Kernel
-from .._model.files import SHADERS
 
 _SUBGROUP_STAGES, _SUBGROUP_FEATURES = 0x9533, 0x9534
 _COMPUTE_STAGE, _BASIC_AND_SHUFFLE = 0x20, 0x11
@@ -26,11 +24,12 @@ class Tuning:
     scan_group: int = 256
     scan_quads: int = 8
     #: How often a scan's group looks for another's total before it works that out itself.
-    scan_patience: int = 256
+    scan_patience: int = 1024
     chunk_quads: int = 64
     gravity_width: int = 32
     gravity_slices: int = 8
     gravity_bodies: int = 4
+    gravity_loads: int = 4
     #: For one dispatch. It keeps loops under llvmpipe's cap.
     gravity_sources: int = 2**15
 
@@ -54,21 +53,3 @@ def tuning_of(device: Device) -> Tuning:
         )
     tuning: Tuning = device._cache[_KEY]
     return tuning
-
-
-def shader(device: Device, name: str, **defines: object) -> Kernel:
-    """A bundled shader, compiled once for each device and set of macros."""
-    key = (name, *defines.items())
-    kernel: Kernel | None = device._cache.get(key)
-    if kernel is None:
-        macros = {
-            macro: int(value) if isinstance(value, bool) else value
-            for macro, value in defines.items()
-        }
-        path = SHADERS / "algorithms" / f"{name}.comp"
-        kernel = device._cache[key] = Kernel.from_file(path, defines=macros, device=device)
-    return kernel
-
-
-def groups_for(count: int, each: int) -> int:
-    return -(-count // each)

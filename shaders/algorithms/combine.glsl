@@ -50,12 +50,11 @@
 
 T combine(T a, T b) {
 #if OPERATION == SUM
-    precise T sum = a + b;  // The accuracy depends on the order, so the compiler must keep it.
-    return sum;
+    return a + b;
 #elif TYPE == FLOAT
     // min() and max() may drop a NaN, and isnan() may be compiled to false. The bits do not lie.
     uint larger = max(floatBitsToUint(a) & 0x7fffffffu, floatBitsToUint(b) & 0x7fffffffu);
-    return larger > 0x7f800000u ? uintBitsToFloat(larger) : PICK(a, b);
+    return mix(PICK(a, b), uintBitsToFloat(larger), larger > 0x7f800000u);
 #else
     return PICK(a, b);
 #endif

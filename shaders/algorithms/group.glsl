@@ -23,48 +23,44 @@ layout(local_size_x = GROUP) in;
 #define TEAMS gl_NumSubgroups
 #define TEAM gl_SubgroupID
 #define LANE gl_SubgroupInvocationID
-#define from_lane subgroupShuffle
+#define from_partner subgroupShuffleXor
 #else
 #define TEAMS 1u
 #define TEAM 0u
 #define LANE gl_LocalInvocationIndex
 shared T exchange[GROUP];
 
-T from_lane(T mine, uint lane) {
+// The value of the lane whose number differs from this one's in `bits`.
+T from_partner(T mine, uint bits) {
     barrier();
     exchange[LANE] = mine;
     barrier();
-    return exchange[lane];
+    return exchange[LANE ^ bits];
 }
 #endif
 // Not gl_SubgroupSize, which some drivers give as the widest that they might have chosen.
-#ifndef LANES
 #define LANES (GROUP / TEAMS)
-#endif
 
 shared T team_totals[GROUP];
 
-T team_total(T mine) {
-    for (uint step = 1u; step < LANES; step *= 2u) {
-        mine = combine(mine, from_lane(mine, LANE ^ step));
-    }
-    return mine;
-}
-
-// Returns the team's total. `before` gets that of the lanes below this one.
-T team_scan(T mine, out T before) {
+// Returns the team's total. `before` gets that of the lanes below this one. After each level, a
+// lane has the total of an aligned run of lanes that is twice as long.
+T team_total(T mine, out T before) {
     before = IDENTITY;
-    for (uint step = 1u; step < LANES; step *= 2u) {
-        T other_half = from_lane(mine, LANE ^ step);
-        if ((LANE & step) != 0u) before = combine(before, other_half);
-        mine = combine(mine, other_half);
+    for (uint level = 0u; level < 10u; level++) {  // A plain count, so that compilers unroll it.
+        uint bit = 1u << level;
+        if (bit < LANES) {
+            T other_half = from_partner(mine, bit);
+            if ((LANE & bit) != 0u) before = combine(before, other_half);
+            mine = combine(mine, other_half);
+        }
     }
     return mine;
 }
 
 // Returns the group's total. `before` gets that of the teams below this one.
 T group_total(T mine, out T before) {
-    mine = team_total(mine);
+    mine = team_total(mine, before);
     barrier();  // The previous call may still be reading team_totals.
     if (LANE == 0u) team_totals[TEAM] = mine;
     barrier();

@@ -10,8 +10,7 @@ uniform bool exclusive;
 T4 prefixes(T4 quad, T before) {
     T two = combine(quad.x, quad.y), three = combine(two, quad.z);
     T4 within = exclusive ? T4(0, quad.x, two, three) : T4(quad.x, two, three, combine(quad));
-    precise T4 sums = before + within;
-    return sums;
+    return before + within;
 }
 
 // Like result_quads[q] = quad, without whatever lies past the end.

@@ -18,7 +18,7 @@ vec3 with_pull(vec3 sum, vec3 here, vec4 source) {
     vec3 d = source.xyz - here;
     float inverse = inversesqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening_squared))));
     // In this order, because 1 / r^3 by itself underflows at the distances of planets in metres.
-    precise float strength = (source.w * inverse) * (inverse * inverse);
+    float strength = (source.w * inverse) * (inverse * inverse);
     return fma(d, vec3(strength), sum);
 }
 

@@ -16,7 +16,6 @@
 #define QUADS 8u  // Quads that each invocation keeps in registers.
 #endif
 const uint TILE = GROUP * QUADS;
-const uint NOBODY = GROUP;
 
 // The tiles' totals, and then the rows'. Each word of a note has half of the total and a 16-bit
 // stamp, which is new for each call. So a half-written or stale note is never taken for a total.
@@ -24,107 +23,132 @@ layout(std430) coherent volatile buffer Board { uvec2 board[]; };
 uniform uint stamp;
 uniform uint patience;
 
-shared uint first_in_need;
+shared uint missing_tiles, missing_rows;
+shared bool found;
+shared T found_total;
+
+T4 held[QUADS];
+
+uint row_place(uint row) { return gl_NumWorkGroups.x + row; }
 
 void post(uint place, T total) {
+    if (gl_LocalInvocationIndex != 0u) return;
     uvec2 halves = uvec2(TO_BITS(total) >> 16, TO_BITS(total) & 0xffffu);
-    if (gl_LocalInvocationIndex == 0u) board[place] = halves | (stamp << 16);  // sanitize: ignore race
+    board[place] = halves | (stamp << 16);  // sanitize: ignore race
 }
 
-bool await(uint place, inout T total) {
-    for (uint look = 0u; look < patience; look++) {
-        uvec2 note = board[place];  // sanitize: ignore race
-        if (note >> 16 == uvec2(stamp)) {
-            total = FROM_BITS(note.x << 16 | note.y & 0xffffu);
-            return true;
-        }
+bool await(uint place, uint looks, out T total) {
+    uvec2 note = uvec2(0u);
+    for (uint look = 0u; look < looks && note >> 16 != uvec2(stamp); look++) {
+        note = board[place];  // sanitize: ignore race
     }
-    return false;
-}
-
-// The lowest invocation that has waited in vain, or NOBODY.
-uint next_in_need(bool satisfied) {
-    barrier();
-    if (gl_LocalInvocationIndex == 0u) first_in_need = NOBODY;
-    barrier();
-    if (!satisfied) atomicMin(first_in_need, gl_LocalInvocationIndex);
-    barrier();
-    return first_in_need;
+    total = FROM_BITS(note.x << 16 | note.y & 0xffffu);
+    return note >> 16 == uvec2(stamp);
 }
 
 // Each team has one stretch of the tile, and its lanes read neighbouring quads.
 uint own_quad(uint tile, uint k) { return tile * TILE + (TEAM * QUADS + k) * LANES + LANE; }
 
-T recount_tile(uint tile) {
-    T mine = T(0);
-    for (uint k = 0u; k < QUADS; k++) mine = combine(mine, combine(quads[own_quad(tile, k)]));
-    return group_total(mine);
-}
+bool is_whole(uint tile) { return (tile + 1u) * TILE <= count / 4u; }
 
-// The sum of a row's first few tiles. Each invocation fetches one tile's total.
-T sum_of_tiles(uint row, uint tiles) {
-    uint me = gl_LocalInvocationIndex;
-    T mine = T(0);
-    bool satisfied = me >= tiles || await(row * GROUP + me, mine);
-    for (uint who = next_in_need(satisfied); who != NOBODY; who = next_in_need(satisfied)) {
-        T total = recount_tile(row * GROUP + who);
-        if (me == who) {
-            mine = total;
-            satisfied = true;
-        }
-    }
-    return group_total(mine);
-}
-
-// The sum of the first few rows, in the same way.
-T sum_of_rows(uint rows) {
-    uint me = gl_LocalInvocationIndex;
-    T sum = T(0);
-    for (uint first = 0u; first < rows; first += GROUP) {
-        T mine = T(0);
-        bool satisfied = first + me >= rows || await(gl_NumWorkGroups.x + first + me, mine);
-        for (uint who = next_in_need(satisfied); who != NOBODY; who = next_in_need(satisfied)) {
-            T total = combine(sum_of_tiles(first + who, GROUP - 1u),
-                              recount_tile((first + who) * GROUP + GROUP - 1u));
-            if (me == who) {
-                mine = total;
-                satisfied = true;
-            }
-        }
-        sum = combine(sum, group_total(mine));
-    }
-    return sum;
-}
-
-void main() {
-    uint tile = gl_WorkGroupID.x, row = tile / GROUP, column = tile % GROUP;
-    bool whole = (tile + 1u) * TILE <= count / 4u;
-
-    T4 held[QUADS];
-    if (whole) {
+// Fills `held`, and returns the tile's total.
+T load(uint tile, out T teams_before) {
+    if (is_whole(tile)) {
         for (uint k = 0u; k < QUADS; k++) held[k] = quads[own_quad(tile, k)];
     } else {
         for (uint k = 0u; k < QUADS; k++) held[k] = padded_quad(own_quad(tile, k));
     }
-    T mine = T(0), in_tile;
-    for (uint k = 0u; k < QUADS; k++) mine = combine(mine, combine(held[k]));
-    T total = group_total(mine, in_tile);
-    post(tile, total);
+    T mine = T(0);
+    for (uint k = 0u; k < QUADS; k++) mine += combine(held[k]);
+    return group_total(mine, teams_before);
+}
 
-    // Scan within the tile now, while the other groups' notes are on their way.
+// Turns `held` into running sums from the start of the tile.
+void scan_held(T before) {
     for (uint k = 0u; k < QUADS; k++) {
-        T lanes_before, all_lanes = team_scan(combine(held[k]), lanes_before);
-        held[k] = prefixes(held[k], combine(in_tile, lanes_before));
-        in_tile = combine(in_tile, all_lanes);
+        T lanes_before, all_lanes = team_total(combine(held[k]), lanes_before);
+        held[k] = prefixes(held[k], before + lanes_before);
+        before += all_lanes;
     }
+}
 
-    T in_row = sum_of_tiles(row, column);
-    if (column == GROUP - 1u) post(gl_NumWorkGroups.x + row, combine(in_row, total));
-    T before = combine(sum_of_rows(row), in_row);
-
-    if (whole) {
+void store(uint tile, T before) {
+    if (is_whole(tile)) {
         for (uint k = 0u; k < QUADS; k++) result_quads[own_quad(tile, k)] = before + held[k];
     } else {
         for (uint k = 0u; k < QUADS; k++) store_clipped(own_quad(tile, k), before + held[k]);
     }
+}
+
+// The fallback waits for nothing, and makes the same additions in the same order as main does.
+
+bool look_together(uint place, out T total) {
+    barrier();
+    if (gl_LocalInvocationIndex == 0u) found = await(place, 1u, found_total);
+    barrier();
+    total = found_total;
+    return found;
+}
+
+T total_of_tile(uint tile) {
+    T total, mine = T(0);
+    if (look_together(tile, total)) return total;
+    for (uint k = 0u; k < QUADS; k++) mine += combine(quads[own_quad(tile, k)]);
+    return group_total(mine);
+}
+
+T sum_of_tiles(uint first, uint tiles) {
+    T mine = T(0);
+    for (uint column = 0u; column < tiles; column++) {
+        T total = total_of_tile(first + column);
+        if (column == gl_LocalInvocationIndex) mine = total;
+    }
+    return group_total(mine);
+}
+
+T sum_of_rows(uint rows) {
+    T mine = T(0);
+    for (uint row = 0u; row < rows; row++) {
+        T total;
+        if (!look_together(row_place(row), total)) {
+            total = sum_of_tiles(row * GROUP, GROUP - 1u) + total_of_tile(row * GROUP + GROUP - 1u);
+        }
+        if (row % GROUP == gl_LocalInvocationIndex) mine += total;
+    }
+    return group_total(mine);
+}
+
+void main() {
+    uint me = gl_LocalInvocationIndex;
+    uint tile = gl_WorkGroupID.x, row = tile / GROUP, column = tile % GROUP;
+    if (me == 0u) missing_tiles = missing_rows = 0u;
+
+    T teams_before, total = load(tile, teams_before);
+    post(tile, total);
+    scan_held(teams_before);  // Meanwhile the other groups' notes are on their way.
+
+    // Each invocation fetches one tile's note, and then one row's.
+    T mine = T(0);
+    if (me < column && !await(row * GROUP + me, patience, mine)) atomicAdd(missing_tiles, 1u);
+    T in_row = group_total(mine);
+    if (column == GROUP - 1u && missing_tiles == 0u) post(row_place(row), in_row + total);
+
+    mine = T(0);
+    for (uint earlier = me; earlier < row; earlier += GROUP) {
+        T row_total;
+        if (!await(row_place(earlier), patience, row_total)) atomicAdd(missing_rows, 1u);
+        mine += row_total;
+    }
+    T before = group_total(mine) + in_row;
+
+    if (missing_tiles + missing_rows != 0u) {
+        in_row = sum_of_tiles(row * GROUP, column);
+        if (column == GROUP - 1u && missing_tiles != 0u) post(row_place(row), in_row + total);
+        before = sum_of_rows(row) + in_row;
+        // Loading again lets the fallback use the registers of `held`. With more of its own, fewer
+        // groups would fit on the GPU at once, even if it never ran.
+        load(tile, teams_before);
+        scan_held(teams_before);
+    }
+    store(tile, before);
 }
