@@ -38,6 +38,8 @@ class Call:
     # Most calls need none of these, and a class attribute costs nothing to set up.
     #: Whether host data is involved, so that the call cannot simply be dispatched again.
     transient = False
+    #: Whether it binds buffers that live only as long as the call.
+    has_scratch = False
     before: tuple[Callable[[], object], ...] = ()
     after: tuple[Callable[[], object], ...] = ()
     downloads: tuple[Callable[[], object], ...] = ()

@@ -165,6 +165,25 @@ def test_repeated_calls_take_new_numbers_and_still_check_them():
     assert y.numpy() == float("inf")
 
 
+@pytest.mark.parametrize("number", [np.float32, np.float64, np.int32, np.int64, np.uint32, np.int8])
+def test_numpy_scalars(number):
+    run = kernel(
+        "uniform float a; uniform int b; uniform uint c; buffer B { vec3 y; };",
+        "y = vec3(a, b, c);",
+    )
+    assert run(1, a=number(1), b=number(2), c=number(3), y=glc.Out())["y"].tolist() == [1, 2, 3]
+
+
+def test_repeating_a_call_whose_block_was_assembled_for_it():
+    run = kernel(
+        "layout(std430) buffer A { int unused; int x[]; }; buffer B { int n; };", "n = x.length();"
+    )
+    x, n = glc.zeros(0, "i4"), glc.to_device(7, "i4")
+    for _ in range(3):
+        run(1, x=x, n=n)
+        assert n.numpy() == 0
+
+
 def test_a_dropped_kernel_does_not_disturb_the_next():
     with glc.Device() as device:
         kernel("buffer B { int y; };", "y = 1;", device=device)(1, y=glc.Out())

@@ -197,6 +197,7 @@ class Block(Parameter):
         raw = packed(pieces, min(size, max([self.fixed_size, *ends])))
         buffer = Buffer(call.context, size)
         buffer.write(raw)
+        call.has_scratch = True
         self._bind(call, buffer, size)
         call.transient |= bool(host) and self.storage != "uniform"
         written = [p for item in host if item.member.writable for p in item.pieces if p.is_callers]

@@ -18,11 +18,16 @@ from ..call import Path, label_of
 from .base import Out, Parameter, refuse_readonly_out
 
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
-# For Python numbers that need no conversion: the types, the range and the call.
+# For numbers that need only a range check: the types, the range and the call.
 _SHORTCUTS: dict[Type, tuple[tuple[type, ...], float, float, str]] = {
-    Numeric("float"): ((float, int), -_LARGEST_FLOAT, _LARGEST_FLOAT, "Uniform1f"),
-    Numeric("int"): ((int,), -(2**31), 2**31 - 1, "Uniform1i"),
-    Numeric("uint"): ((int,), 0, 2**32 - 1, "Uniform1ui"),
+    Numeric("float"): (
+        (float, int, np.float32, np.float64),
+        -_LARGEST_FLOAT,
+        _LARGEST_FLOAT,
+        "Uniform1f",
+    ),
+    Numeric("int"): ((int, np.int32, np.int64), -(2**31), 2**31 - 1, "Uniform1i"),
+    Numeric("uint"): ((int, np.uint32, np.int64), 0, 2**32 - 1, "Uniform1ui"),
     Numeric("bool"): ((bool,), 0, 1, "Uniform1i"),
 }
 
