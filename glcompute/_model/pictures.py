@@ -6,7 +6,7 @@ import io
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -71,10 +71,10 @@ def _decoded(path: str) -> AnyArray:
         return pixels
     # Pillow keeps the high byte of 16-bit colours. Told the other byte order, it keeps the low one.
     with _opened(path) as picture:
-        tile = picture.tile[0]
-        swapped = (*tile[:3], stored[:-1] + "L")
-        picture.tile = [tile._make(swapped) if hasattr(tile, "_make") else swapped]  # type: ignore[list-item]
-        return pixels.astype(np.uint16) << 8 | _upright(picture)
+        tile: Any = picture.tile[0]
+        swapped: Any = (*tile[:3], stored[:-1] + "L")
+        picture.tile = [tile._make(swapped) if hasattr(tile, "_make") else swapped]
+        return np.asarray(pixels.astype(np.uint16) << 8 | _upright(picture))
 
 
 def read_picture(path: str | os.PathLike[str]) -> AnyArray:

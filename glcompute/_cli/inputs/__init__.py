@@ -1,0 +1,1 @@
+"""From the NAME=VALUE words of `glcompute run` to arrays of the shader's own types."""

@@ -1,0 +1,145 @@
+"""`glcompute inspect`: compile a shader, and show its interface and layouts."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Annotated, Any
+
+import typer
+
+from .. import options
+from ..assignments import DefineFlags, IncludeDirs, parse_defines
+from ..child import in_child
+from ..output import print_json
+from ..shader import DEFAULT_TIMEOUT, File, Links, Shader, Timeout
+from ..text import aligned, by_axis, say
+
+Entry = dict[str, Any]
+
+
+def _remarks(member: Entry) -> list[str]:
+    remarks = []
+    if "stride" in member:
+        padding = member["element_padding"]
+        remarks.append(f"stride {member['stride']}" + f" ({padding} of it padding)" * bool(padding))
+    if "matrix_stride" in member:
+        remarks.append(
+            f"{'row' if member['row_major'] else 'column'} stride {member['matrix_stride']}"
+        )
+    return remarks
+
+
+def _layout_rows(members: list[Entry], start: int, depth: int, block: Entry) -> Iterator[list[str]]:
+    """Fields are those of an array's first element, with offsets from the start of the block."""
+    indent = "  " * depth
+    if first := members[0]["offset"]:
+        yield [str(start), str(first), "", f"{indent}(padding)"]
+    for member in members:
+        offset, size, remarks = start + member["offset"], member["size"], _remarks(member)
+        if not depth:
+            remarks += ["read only"] * (block["writable"] and not member["writable"])
+            remarks += ["unused"] * (block["required"] and not member["required"])
+        name = f"{indent}.{member['name']}" if depth else member["argument"]
+        yield [
+            str(offset),
+            "-" if size is None else str(size),
+            indent + member["type"],
+            name,
+            ", ".join(remarks),
+        ]
+        if "fields" in member:
+            yield from _layout_rows(member["fields"], offset, depth + 1, block)
+        if member["padding"]:
+            yield [str(offset + size), str(member["padding"]), "", f"{indent}(padding)"]
+
+
+def _block_lines(block: Entry) -> Iterator[str]:
+    kind, members = block["kind"], block["members"]
+    facts = [] if block["size"] is None else [f"{block['size']:,} bytes"]
+    facts += ["writable" if block["writable"] else "read only"] * (kind == "buffer")
+    facts += ["unused"] * (not block["required"])
+    title = kind if kind == "atomic counters" else f"{kind} {block['name']}"
+    yield f"{title}: {', '.join(facts)}"
+    rows = [["offset", "size", "type", "name"], *_layout_rows(members, 0, 0, block)]
+    yield from (f"  {line}" for line in aligned(rows, ">><"))
+    if block["dtype"] and len(members) > 1 and kind != "atomic counters":
+        yield f"  dtype of the block: {block['dtype']}"
+    for member in members:
+        if "stride" in member or "fields" in member or len(members) == 1:
+            yield f"  dtype of {member['argument']}: {member['dtype']}"
+
+
+def _single_row(resource: Entry) -> list[str]:
+    kind, remarks = resource["kind"], []
+    if kind == "image":
+        remarks += [
+            resource["format"] or "any format",
+            "writable" if resource["writable"] else "read only",
+        ]
+    if (default := resource.get("default")) is not None:
+        remarks.append(f"default {json.dumps(default):.100}")
+    elif not resource["required"]:
+        remarks.append("unused")
+    if resource["dtype"] and (kind == "image" or "names" in resource["dtype"]):
+        remarks.append(resource["dtype"])
+    return [kind, resource["type"], resource["name"], ", ".join(remarks)]
+
+
+def _example(shader: Shader, document: Entry) -> str:
+    words = ["glcompute", "run", shader.file, "--groups", "1", *document["example_arguments"]]
+    flags = [
+        *(("-D", f"{name}={value}") for name, value in shader.defines.items()),
+        *(("-I", folder) for folder in shader.include_dirs),
+        *(("--link", file) for file in shader.links),
+        *([("--local-size", ",".join(map(str, shader.local_size)))] if shader.local_size else []),
+        *([("--device", shader.device)] if shader.device else []),
+    ]
+    return shlex.join([*words, *(word for flag in flags for word in flag)])
+
+
+def _lines(shader: Shader, document: Entry) -> Iterator[str]:
+    yield f"{shader.file} compiles on {document['renderer']}"
+    size = f"local size: {by_axis(document['local_size'])}"
+    if feature := document["needs_whole_groups"]:
+        size += f" (a range must be a multiple of it, because of {feature})"
+    yield size
+    for is_block, resources in groupby(document["resources"], lambda entry: "members" in entry):
+        if is_block:
+            for block in resources:
+                yield from ("", *_block_lines(block))
+        else:
+            yield from ("", *aligned([_single_row(resource) for resource in resources], "<"))
+    if sanitizer := document["sanitizer"]:
+        yield from ("", "sanitizer: the instrumented shader compiles")
+        yield from (f"  not checked: {note}" for note in sanitizer["unchecked"])
+    yield from ("", f"try: {_example(shader, document)}")
+
+
+def command(
+    file: File,
+    defines: DefineFlags = None,
+    include_dirs: IncludeDirs = None,
+    links: Links = None,
+    local_size: Annotated[
+        str | None,
+        typer.Option("--local-size", metavar="X[,Y[,Z]]", help="Supply or replace the shader's."),
+    ] = None,
+    sanitize: Annotated[
+        bool, typer.Option("--sanitize", help="Also compile it with the sanitizer's checks.")
+    ] = False,
+    device: options.DeviceName = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: options.Json = False,
+) -> None:
+    """Compile a shader, and show its arguments and memory layouts."""
+    size = None if local_size is None else options.axes(local_size, "--local-size")
+    shader = Shader(file, include_dirs or [], links or [], device, parse_defines(defines), size)
+    shader.check_paths()
+    document = in_child("inspect.job", (shader, sanitize), timeout)
+    if as_json:
+        print_json(document)
+    else:
+        say(_lines(shader, document))

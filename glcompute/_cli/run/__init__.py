@@ -1,0 +1,245 @@
+"""`glcompute run`: one dispatch on values and files."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..._model.errors import ArgumentError
+from ..._model.ndrange import NDRange
+from .. import options
+from ..assignments import DefineFlags, IncludeDirs, define_choices, split_assignments
+from ..child import in_child
+from ..output import FAILED, print_json
+from ..shader import DEFAULT_TIMEOUT, File, Links, Shader, Timeout
+from ..text import by_axis, counted, say
+
+if TYPE_CHECKING:
+    from ..inputs.csv_numbers import Decimal
+    from .results import Outcome
+
+_SAVED_AS = (".npy", ".csv", ".png")
+_DEFAULT_REPEAT = 10
+_MOST_REPEATS = 10_000
+_MOST_COMPARED = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    #: One for each row of a comparison.
+    shaders: list[Shader]
+    grid: NDRange
+    values: dict[str, str]
+    #: For each file, the name of what goes in it.
+    saved: dict[str, str]
+    seed: int
+    decimal: Decimal | None
+    sanitize: bool
+    print_from: tuple[int, ...] | None
+    #: 0 for no timing.
+    repeat: int
+
+
+def _saved(flags: list[str]) -> dict[str, str]:
+    """Mistakes in file names are found before the work is done."""
+    saved: dict[str, str] = {}
+    for flag in flags:
+        ((name, file),) = split_assignments([flag], "--out y=y.npy").items()
+        file = str(Path.home() / file[2:]) if file.startswith("~/") else file
+        if Path(file).suffix.lower() not in _SAVED_AS:
+            raise ArgumentError(f"--out cannot write {file}. End the name in .npy, .csv or .png.")
+        target = os.path.realpath(file)
+        if not os.access(f"{Path(target).parent}{os.sep}", os.W_OK):
+            raise ArgumentError(
+                f"Cannot write {file}: the folder {Path(file).parent} is missing or read-only."
+            )
+        if target in map(os.path.realpath, saved):
+            raise ArgumentError(f"--out names {file} twice. Give each result a file of its own.")
+        saved[file] = name
+    return saved
+
+
+def _variants(
+    local_sizes: list[str], defines: list[str]
+) -> list[tuple[dict[str, str], tuple[int, ...] | None]]:
+    sizes = [options.axes(text, "--local-size") for text in local_sizes]
+    for text, size in zip(local_sizes, sizes, strict=True):
+        # No driver has groups this large, so it was meant as a list.
+        if len(size) > 1 and math.prod(size) > 2048 and len(set(size)) == len(size):
+            flags = " ".join(f"--local-size {number}" for number in size)
+            raise ArgumentError(
+                f"--local-size {text} is one group of {by_axis(size)}, which is too large. "
+                f"To compare sizes, repeat the flag: {flags}"
+            )
+    choices = define_choices(defines)
+    each: Sequence[tuple[int, ...] | None] = sizes if sizes else (None,)
+    count = math.prod(map(len, choices.values())) * len(each)
+    if count > _MOST_COMPARED:
+        raise ArgumentError(f"That compares {count:,} variants; the limit is {_MOST_COMPARED}.")
+    return [
+        (dict(zip(choices, values, strict=True)), size)
+        for values in product(*choices.values())
+        for size in each
+    ]
+
+
+def _debug_output(outcome: Outcome) -> None:
+    if report := outcome.report:
+        say(f"{list(line['global_id'])} {line['text']}" for line in report["prints"])
+        if dropped := report["prints_dropped"]:
+            say([f"note: {dropped:,} more printf line(s) were cut off. Use --print-from."], True)
+
+
+def _print(job: Job, outcome: Outcome, ok: bool, everything: bool) -> None:
+    from .view import comparison, describe, duration
+
+    _debug_output(outcome)
+    if outcome.findings and len(job.shaders) == 1:
+        return
+    work = f"{counted(outcome.size, 'invocation')} in {counted(outcome.groups, 'group')}"
+    say([f"ran {work} of {by_axis(outcome.local_size)} on {outcome.renderer}"])
+    nothing_changed = not any(item.changed for item in outcome.written)
+    for item in outcome.written:
+        say(describe(item, bool(item.changed) or nothing_changed or everything, everything))
+    if len(outcome.timings) > 1:
+        say(
+            [
+                "",
+                *comparison(outcome.timings),
+                f"Each time is the median of {job.repeat} dispatches.",
+            ]
+        )
+    elif outcome.timings and (seconds := outcome.timings[0].seconds) is not None:
+        say([f"time: {duration(seconds)}, the median of {job.repeat} dispatches"])
+    if job.sanitize and ok:
+        partly = outcome.report and outcome.report["unchecked"]
+        say(["sanitizer: no findings" + " in what could be checked" * bool(partly)])
+    if ok:
+        say(f"saved {item.name} to {file}" for file, item in outcome.to_save.items())
+
+
+def _problems(job: Job, outcome: Outcome) -> list[str]:
+    if len(job.shaders) == 1:
+        return outcome.findings
+    return [
+        f"With {''.join(f'{k}={v}, ' for k, v in timing.defines.items())}local size "
+        f"{by_axis(timing.local_size)}:\n{timing.error}"
+        for timing in outcome.timings
+        if timing.error
+    ]
+
+
+def command(
+    file: File,
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME=VALUE]...", help="The shader's arguments.", show_default=False
+        ),
+    ] = None,
+    size: options.Size = None,
+    groups: options.Groups = None,
+    offset: options.Offset = "0",
+    out: Annotated[
+        list[str] | None,
+        typer.Option("--out", metavar="NAME=FILE", help="Save a result as .npy, .csv or .png."),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Print every value, with all its digits.")
+    ] = False,
+    seed: Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Of random values.")] = 0,
+    decimal: Annotated[
+        str | None,
+        typer.Option("--decimal", metavar="point|comma", help="The decimal mark in CSV input."),
+    ] = None,
+    sanitize: Annotated[
+        bool, typer.Option("--sanitize", help="Check for races, bad indices and the like.")
+    ] = False,
+    print_from: Annotated[
+        str | None,
+        typer.Option(
+            "--print-from", metavar="X[,Y[,Z]]", help="Show printf of this global ID only."
+        ),
+    ] = None,
+    time: Annotated[bool, typer.Option("--time", help="Time the dispatch.")] = False,
+    repeat: Annotated[
+        int | None,
+        typer.Option(
+            "--repeat", metavar="N", min=1, max=_MOST_REPEATS, help="Time N dispatches, not 10."
+        ),
+    ] = None,
+    local_sizes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--local-size", metavar="X[,Y[,Z]]", help="Replace the shader's. Repeat it to compare."
+        ),
+    ] = None,
+    defines: DefineFlags = None,
+    include_dirs: IncludeDirs = None,
+    links: Links = None,
+    device: options.DeviceName = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: options.Json = False,
+) -> None:
+    """Run a shader once on values and files, and show what it wrote.
+
+    \b
+    A VALUE is converted to the type that the shader declares:
+      2.5  true  1,2,3  [[1,2],[3,4]]      numbers, vectors and lists
+      zeros  ones  range  random           one element for each invocation
+      zeros:1000  zeros:640x480            ... or this many
+      range:0:1:0.25  random:1000:-1:1     START:STOP:STEP, [SIZE:]LOW:HIGH
+      x.npy  x.csv  x.csv:COLUMN  x.png    files
+
+    \b
+    Examples:
+      glcompute run saxpy.comp --size 8 a=2 x=range y=ones --out y=y.csv
+      glcompute run blur.comp --size 640,480 source=photo.jpg --out result=blurred.png
+      glcompute run sum.comp --size 4096 x=random total=0 --local-size 64 --local-size 256
+    """
+    if decimal not in (None, "point", "comma"):
+        raise ArgumentError(f"--decimal takes point or comma, not {decimal!r:.60}.")
+    shaders = [
+        Shader(file, include_dirs or [], links or [], device, *variant)
+        for variant in _variants(local_sizes or [], defines or [])
+    ]
+    shaders[0].check_paths()
+    if groups is not None and len(local_sizes or ()) > 1:
+        raise ArgumentError(
+            "With --groups, each local size would run different invocations. Use --size to compare."
+        )
+    job = Job(
+        shaders,
+        options.grid_from(size, groups, offset),
+        split_assignments(values),
+        _saved(out or []),
+        seed,
+        "point" if decimal == "point" else "comma" if decimal else None,
+        sanitize,
+        None if print_from is None else options.axes(print_from, "--print-from"),
+        repeat or (_DEFAULT_REPEAT if time or len(shaders) > 1 else 0),
+    )
+    outcome: Outcome = in_child("run.job", job, timeout)
+
+    from . import save, view
+
+    problems = _problems(job, outcome)
+    if not problems:
+        save.save(outcome.to_save, outcome.notes)
+    elif outcome.to_save:
+        outcome.notes.append("Nothing was saved.")
+    if as_json:
+        print_json(view.as_json(outcome, not problems, everything))
+    else:
+        _print(job, outcome, not problems, everything)
+    notes = [*outcome.notes, *(outcome.report["unchecked"] if outcome.report else ())]
+    say([*problems, *(f"note: {note}" for note in notes)], aside=True)
+    if problems:
+        raise typer.Exit(FAILED)

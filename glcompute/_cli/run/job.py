@@ -1,0 +1,186 @@
+"""The part of `glcompute run` that uses the driver, in the child process."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..._compute.kernel import Kernel
+from ..._compute.parameters.texture import TextureParameter
+from ..._model.errors import ArgumentError, Error
+from ..._model.layout import AnyArray, Numeric, Type
+from ..._model.ndrange import NDRange
+from ..child import watched
+from ..columns import element_of, leading_shape, leaves_of
+from ..inputs.arguments import SAMPLER_OPTIONS, Arguments, Value, locate, part_of
+from ..inputs.sources import Source, parse_source
+from ..inputs.values import Setting
+from ..shader import Shader
+from ..slots import Slot, slots_of
+from .results import Outcome, Timing, Written
+
+if TYPE_CHECKING:
+    from . import Job
+
+_SUSPECT = "--sanitize finds endless loops and indices out of bounds."
+
+
+def _source(name: str, text: str, job: Job) -> Source | str:
+    """A struct may have a field named `filter` too, but its value is no bare word."""
+    if "." in name and name.rpartition(".")[2] in SAMPLER_OPTIONS and text.isalpha():
+        try:
+            return parse_source(text, name, job.decimal)
+        except ArgumentError:
+            return text
+    return parse_source(text, name, job.decimal)
+
+
+def _element(value: Value) -> Type:
+    if not isinstance(value.slot.type, TextureParameter):
+        return element_of(value.slot.type)
+    assert value.format
+    return Numeric("float" if value.format.dtype.kind == "f" else "int", value.format.channels)
+
+
+def _differences(element: Type, first: AnyArray, second: AnyArray) -> AnyArray:
+    """For each element, whether any of its numbers differ. NaN equals NaN."""
+    leading = leading_shape(element, first)
+    found = np.zeros(leading, bool)
+    for a, b in zip(leaves_of(first), leaves_of(second), strict=True):
+        unequal = (a != b) & ((a == a) | (b == b))
+        found |= unequal.any(axis=tuple(range(len(leading), a.ndim)))
+    return found
+
+
+def _check_saved(job: Job, slots: list[Slot], file: str) -> None:
+    for name in job.saved.values():
+        found = locate(name, slots, file)
+        if found[0][1] is None:
+            raise ArgumentError(
+                f"--out takes one part of '{name}' for each file, such as {found[0][0].name}."
+            )
+        if not found[0][0].writable:
+            names = ", ".join(slot.name for slot in slots if slot.writable) or "nothing"
+            raise ArgumentError(f"--out names '{name}', which is only read. {file} writes {names}.")
+
+
+def _grid(job: Job, kernel: Kernel, file: str) -> NDRange:
+    grid = job.grid.with_local_size(kernel.local_size)
+    if grid.invocations and grid.masked and kernel._whole_groups:
+        whole = [count * size for count, size in zip(grid.groups, kernel.local_size, strict=True)]
+        while len(whole) > 1 and whole[-1] == 1:
+            whole.pop()
+        raise ArgumentError(
+            f"The size {grid.global_size} is no multiple of the local size {kernel.local_size}, "
+            f"and {file} uses {kernel._whole_groups}, so the surplus invocations cannot be masked. "
+            f"Use --size {','.join(map(str, whole))}, and have the shader check its own bounds."
+        )
+    return grid
+
+
+def _dispatch(job: Job, kernel: Kernel, arguments: Arguments, outcome: Outcome) -> None:
+    file = job.shaders[0].file
+    with watched(f"running {file}", "" if job.sanitize else _SUSPECT):
+        if not (job.sanitize or kernel._has_debug_calls):
+            kernel(job.grid, **arguments.keywords())
+            return
+        from ..._sanitizer import sanitize
+
+        checks = None if job.sanitize else ()
+        with sanitize(on_error="collect", checks=checks, print_from=job.print_from) as report:
+            kernel(job.grid, **arguments.keywords())
+    outcome.report = report.to_dict()
+    outcome.findings = [str(finding) for finding in report.findings]
+
+
+def _to_save(name: str, written: dict[Slot, Written], slots: list[Slot], file: str) -> Written:
+    ((slot, steps),) = locate(name, slots, file)
+    if not steps:
+        return written[slot]
+    if isinstance(slot.type, TextureParameter):
+        raise ArgumentError(f"'{name}' names nothing: save {slot.name} as a whole.")
+    type, view = part_of(slot.type, written[slot].array, steps, name)
+    return Written(name, str(type), element_of(type), view)
+
+
+def _run(job: Job, shader: Shader, sources: dict[str, Source | str], timing: Timing) -> Outcome:
+    kernel, file = shader.compile(), shader.file
+    timing.local_size = kernel.local_size
+    grid, slots = _grid(job, kernel, file), slots_of(kernel)
+    timing.groups = grid.groups
+    _check_saved(job, slots, file)
+    reach = tuple(first + count for first, count in zip(grid.offset, grid.global_size, strict=True))
+    setting = Setting(reach, job.seed, kernel.device.limits["storage_block_bytes"])
+    arguments = Arguments(file, slots, sources, job.saved.values(), setting)
+    outcome = Outcome(
+        kernel.device.renderer,
+        grid.global_size,
+        grid.offset,
+        grid.groups,
+        kernel.local_size,
+        setting.notes,
+    )
+    before = {v.slot: v.array.copy() for v in arguments.values if v.slot.writable}
+    written = {
+        v.slot: Written(v.slot.name, v.slot.type_name, _element(v), v.array, v.format)
+        for v in arguments.values
+        if v.slot.writable
+    }
+    outcome.to_save = {out: _to_save(name, written, slots, file) for out, name in job.saved.items()}
+    _dispatch(job, kernel, arguments, outcome)
+    for slot, item in written.items():
+        item.changed = int(_differences(item.element, before[slot], item.array).sum())
+    outcome.written = list(written.values())
+    if job.repeat and not outcome.findings:
+        arguments.values = [Value(v.slot, before.get(v.slot, v.array)) for v in arguments.values]
+        with watched(f"timing {file}", "A smaller --repeat takes less time."):
+            timing.seconds = kernel.bind(job.grid, **arguments.keywords()).time(job.repeat)
+    return outcome
+
+
+def _compare(first: Outcome, other: Outcome, timing: Timing) -> None:
+    by_name = {item.name: item.array for item in first.written}
+    gaps = []
+    for item in other.written:
+        array = by_name.get(item.name)
+        if array is None or (array.shape, array.dtype) != (item.array.shape, item.array.dtype):
+            timing.differs.append(item.name)
+            gaps.append(np.inf)
+        elif _differences(item.element, array, item.array).any():
+            timing.differs.append(item.name)
+            with np.errstate(all="ignore"):
+                for a, b in zip(leaves_of(array), leaves_of(item.array), strict=True):
+                    unequal = (a != b) & ((a == a) | (b == b))
+                    gaps.append(np.abs(a[unequal].astype(float) - b[unequal]).max(initial=0))
+    if gaps and np.isfinite(gaps).all():
+        timing.largest_difference = float(max(gaps))
+
+
+def perform(job: Job) -> Outcome:
+    """The outcome of the first shader that runs, with the timings of all."""
+    sources = {name: _source(name, text, job) for name, text in job.values.items()}
+    varied = [
+        k for k, v in job.shaders[0].defines.items() if any(s.defines[k] != v for s in job.shaders)
+    ]
+    first: Outcome | None = None
+    timings, errors = [], []
+    for shader in job.shaders:
+        size = shader.local_size and (*shader.local_size, 1, 1)[:3]
+        timings.append(timing := Timing(size, {name: shader.defines[name] for name in varied}))
+        try:
+            outcome = _run(job, shader, sources, timing)
+        except Error as error:
+            errors.append(error)
+            timing.error = str(error)
+            continue
+        if outcome.findings:
+            timing.error = "\n".join(outcome.findings)
+        if first is None:
+            first = outcome
+        else:
+            _compare(first, outcome, timing)
+    if first is None:
+        raise errors[0]
+    first.timings = timings if job.repeat else []
+    return first

@@ -1,0 +1,54 @@
+"""What a run hands back from the child process."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._model.formats import Format
+from ..._model.layout import AnyArray, Type
+
+
+@dataclass
+class Written:
+    """Something that the shader may write, after the dispatch."""
+
+    name: str
+    type_name: str
+    element: Type
+    array: AnyArray
+    #: For an image.
+    format: Format | None = None
+    #: How many elements the dispatch changed.
+    changed: int = 0
+
+
+@dataclass
+class Timing:
+    """One way to compile the shader."""
+
+    local_size: tuple[int, ...] | None
+    defines: dict[str, str]
+    groups: tuple[int, ...] | None = None
+    seconds: float | None = None
+    #: The names whose results are not exactly those of the first way.
+    differs: list[str] = field(default_factory=list)
+    largest_difference: float | None = None
+    error: str | None = None
+
+
+@dataclass
+class Outcome:
+    renderer: str
+    size: tuple[int, ...]
+    offset: tuple[int, ...]
+    groups: tuple[int, ...]
+    local_size: tuple[int, ...]
+    notes: list[str]
+    written: list[Written] = field(default_factory=list)
+    #: By file name.
+    to_save: dict[str, Written] = field(default_factory=dict)
+    timings: list[Timing] = field(default_factory=list)
+    #: The sanitizer's report as JSON, and its findings as text.
+    report: dict[str, Any] | None = None
+    findings: list[str] = field(default_factory=list)

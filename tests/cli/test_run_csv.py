@@ -1,0 +1,175 @@
+"""CSV as people save it gives the numbers of the clean file, or a message that names the cause."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.commands import command, outputs, refusal, shader
+
+from glcompute._cli.inputs import csv_table
+from glcompute._model.errors import ArgumentError
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+ROWS = [[1.5, -2], [1234.25, 0.125]]
+
+
+def arguments(data, type, pick="", *more):
+    Path("t.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    declarations = f"struct P {{ vec2 position; uint id; }}; buffer X {{ {type} x[]; }};"
+    return shader(declarations), "--size", 1, f"x=t.csv{pick}", *more
+
+
+def read(*given):
+    return outputs(*arguments(*given))["x"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "1.5,-2\n1234.25,0.125\n",
+        "\ufeff1.5,-2\r\n1234.25,0.125",
+        "1.5,-2\r1234.25,0.125\r",
+        "a\tb\n1.5\t-2\n1234.25\t0.125\n".encode("utf-16"),
+        "Größe;Maß\n1,5;-2\n1234,25;0,125\n".encode("cp1252"),
+        "1,5;-2\n1.234,25;0,125\n",
+        "1,5;\N{MINUS SIGN}2\n1\N{NO-BREAK SPACE}234,25;1,25E-01\n",
+        "1.5;-2\n1'234.25;0.125\n",
+        '"1.5","-2"\n"1,234.25","0.125"\n',
+        '"1,5",-2\n"1234,25","0,125"\n',
+        "sep=|\n1.5|-2\n1234.25|0.125\n",
+        "  1.5     -2\n1234.25  0.125\n",
+        "1,5 -2\n1234,25 0,125\n",
+        "Run 7, second try\nYear,2024\n\na,b\nm,kg\n\n1.5,-2\n,\n1234.25,0.125\n\n\n",
+        "# a b\n1.5 -2\n# half way\n1234.25 0.125\n",
+        ",a,b,\n,1.5, -2 ,\n,1234.25,0.125,,\n",
+        ",a,b\n0,1.5,-2\n1,1234.25,0.125\n",
+        ",0,1\n0,1.5,-2\n1,1234.25,0.125\n",
+        '"first\ncolumn",b\n1.5,-2\n1234.25,0.125\n',
+    ],
+)
+@pytest.mark.parametrize("type", ["float", "vec2"])
+def test_spellings_of_one_table(data, type):
+    assert read(data, type) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("value\n1.234\n\n2.500\n", [1.234, 2.5]),
+        ("1,2,3\n", [1, 2, 3]),
+        ("1 234,5\n-2 000,5\n", [1234.5, -2000.5]),
+        ("Wert\n1,5\n2\n", [1.5, 2]),
+        ('"1,5"\n"2,5"\n', [1.5, 2.5]),
+        ("1,5;\n2,5;\n", [1.5, 2.5]),
+        ("TRUE\nFALSE\nnan\n", [1, 0, "NaN"]),
+        ("a,b\n1,5\n2,5\n", [[1, 5], [2, 5]]),
+    ],
+)
+def test_numbers(data, expected):
+    assert read(data, "float") == expected
+
+
+def test_two_readings_need_a_choice():
+    data = "1,5\n2,25\n"
+    assert "t.csv:1: '1,5' could be one number" in refusal("run", *arguments(data, "float"))
+    assert read(data, "float", "", "--decimal", "comma") == [1.5, 2.25]
+    assert read(data, "float", "", "--decimal", "point") == [[1, 5], [2, 25]]
+    assert read(data, "ivec2") == [[1, 5], [2, 25]]
+    data = "1.234;2\n"
+    assert "could be 1.234 or 1234" in refusal("run", *arguments(data, "float"))
+    assert read(data, "float", "", "--decimal", "comma") == [1234, 2]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "has no numbers"),
+        ("a,b\n", "has no numbers"),
+        ("1,2,3\n4,,6\n", "t.csv:2: column 2 is empty"),
+        ("1,2,3\n4,5\n7,8,9\n", "t.csv:2: this line has 2"),
+        ("1.O\n2\n3\n", "t.csv:1: column 1 is '1.O'"),
+        ("#N/A\n2\n3\n", "t.csv:1: column 1 is '#N/A'"),
+        ("1\n#DIV/0!\n3\n", "t.csv:2"),
+        ("oops,2.5\n3.5,4\n5,6\n", "t.csv:1: column 1 is 'oops'"),
+        ("1.5,2\n3,4\nTotal,6\n", "t.csv:3: column 1 is 'Total'"),
+        ("1 234\n5 678\n", "could be one number or several"),
+        ("12%\n5%\n", "not a number"),
+        ("1,5;2.5\n", "the rest of the file has a decimal comma"),
+        ("ann,1\nbob,2\n", "Pick the columns"),
+        ("1e999\n", "too large"),
+        (b"PK\x03\x04rest", "workbook"),
+    ],
+)
+def test_faults_are_named(data, message):
+    assert message in refusal("run", *arguments(data, "float"))
+
+
+def test_columns_are_picked_by_name_or_number():
+    data = "Name,Price,Count\nnut,1.5,4294967295\nbolt,2,16777217\n"
+    assert read(data, "float", ":price") == [1.5, 2]
+    assert read(data, "uint", ":3") == [2**32 - 1, 2**24 + 1]
+    assert read("a,b,c\n1,2,3\n", "vec2", ":c,a") == [[3, 1]]
+    assert "one of: Name, Price, Count" in refusal("run", *arguments(data, "float", ":cost"))
+
+
+def test_headings_say_which_field_a_column_is():
+    expected = [{"position": [1, 2], "id": 3}]
+    assert read("1,2,3\n", "P") == expected
+    assert read("ID,note,Position Y (m),position_x\n3,hi,2,1\n", "P") == expected
+    assert read("id,x,y\n3,1,2\n", "P") == expected
+    assert read("y,x\n2,1\n", "vec2") == [[1, 2]]
+    assert "has 'id' in column 1" in refusal("run", *arguments("id,u,v\n3,1,2\n", "P"))
+    assert "has 4 column(s)" in refusal("run", *arguments("1,2,3,4\n", "vec3"))
+
+
+def test_skipped_lines_are_mentioned():
+    result = command("run", *arguments("Title\n\nvalue\n1\n2\n", "float"))
+    assert "t.csv has 2 row(s) of 1 column(s), from line 4 on" in result.err
+
+
+def test_a_large_file_is_refused(monkeypatch):
+    monkeypatch.setattr(csv_table, "MOST_BYTES", 1024)
+    assert "past the limit of 1 KiB" in refusal("run", *arguments("1\n" * 600, "float"))
+
+
+def table_of(text):
+    Path("t.csv").write_bytes(text.encode())
+    table = csv_table.read_table("t.csv", None)
+    if table.may_be_one_column:
+        raise table.two_readings()
+    return np.stack(table.numbers(range(table.width)), axis=1)
+
+
+@settings(max_examples=200)
+@given(
+    st.data(),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (" ", ".")]),
+    st.sampled_from(["%g", "%.3f", "%.2f", "%e"]),
+    st.sampled_from(["", "Results of the run in 2024\n\n"]),
+    st.booleans(),
+)
+def test_a_table_is_never_misread(data, dialect, format, title, has_header):
+    separator, mark = dialect
+    width = data.draw(st.integers(1, 4))
+    row = st.lists(st.integers(-9999, 9999).map(lambda n: n / 4), min_size=width, max_size=width)
+    rows = data.draw(st.lists(row, min_size=1, max_size=5))
+    lines = [separator.join((format % n).replace(".", mark) for n in row) for row in rows]
+    header = [separator.join("abcd"[:width])] * has_header
+    try:
+        found = table_of(title + "\n".join(header + lines))
+    except ArgumentError as error:
+        assert "--decimal" in str(error)
+    else:
+        assert found.tolist() == rows
+
+
+@settings(max_examples=200)
+@given(st.text('01259.,;\t "\n\n\n-#ex', max_size=30))
+def test_any_text_is_read_or_refused(text):
+    try:
+        assert table_of(text).size
+    except ArgumentError as error:
+        assert "t.csv" in str(error)
