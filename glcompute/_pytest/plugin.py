@@ -1,0 +1,194 @@
+"""The options, the `gl_device` fixture, the markers and the report lines."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Generator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import running
+from .devices import Devices, select
+
+if TYPE_CHECKING:
+    from .._compute.device import Device
+
+_MARKERS = (
+    "gl_extensions(*names): skip unless the OpenGL device has all these extensions.",
+    "gl_sanitize(enabled=True, **options): run under glcompute.sanitize(**options), "
+    "or with False never, whatever --gl-sanitize says.",
+)
+_TEST = pytest.StashKey[running.RunningTest]()
+_RUN = pytest.StashKey["_Run"]()
+
+Wrapper = Generator[None, Any, None]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("glcompute", "OpenGL compute shaders (glcompute)")
+    group.addoption(
+        "--gl-device",
+        metavar="NAME",
+        help="Run on this device: gpu, cpu, a number or part of a name.",
+    )
+    group.addoption(
+        "--gl-require-device", action="store_true", help="With no OpenGL driver, fail; do not skip."
+    )
+    group.addoption(
+        "--gl-sanitize", action="store_true", help="Check every kernel call with the sanitizer."
+    )
+    group.addoption(
+        "--gl-update-references",
+        action="store_true",
+        help="Write reference files that are missing or differ, and pass.",
+    )
+    group.addoption(
+        "--gl-diff-dir",
+        metavar="DIR",
+        help="Where failed comparisons leave their pictures. Default: gl-diffs in the rootdir.",
+    )
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may compile a kernel as it is imported."""
+    select(early_config, early_config.known_args_namespace.gl_device)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+    select(config, config.option.gl_device)
+    config.stash[_RUN] = run = _Run(config)
+    config.pluginmanager.register(run)
+
+
+@pytest.fixture(scope="session")
+def gl_device(pytestconfig: pytest.Config) -> Device:
+    """glcompute's default device. With no driver, the test is skipped."""
+    from .._compute.device import default_device
+
+    if reason := pytestconfig.stash[_RUN].devices.reason_to_skip():
+        pytest.skip(reason)
+    return default_device()
+
+
+def _needs_device(item: pytest.Item) -> bool:
+    return "gl_device" in getattr(item, "fixturenames", ()) or any(
+        marker.name in ("gl_extensions", "gl_sanitize") for marker in item.iter_markers()
+    )
+
+
+def _folder_name(nodeid: str) -> str:
+    """Safe on any file system, and still different for each test."""
+    readable = re.sub(r"[^A-Za-z0-9_]+", "-", nodeid.rpartition("::")[2]).strip("-")
+    return f"{readable[:80]}-{zlib.crc32(nodeid.encode(errors='replace')):08x}"
+
+
+class _Run:
+    """The hooks that keep state. Under pytest-xdist, news reaches the controller in reports."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._option = config, config.option
+        self.devices = Devices(config.option.gl_require_device)
+        chosen = config.option.gl_diff_dir
+        self._diff_root = (
+            config.invocation_params.dir / chosen if chosen else config.rootpath / "gl-diffs"
+        )
+        self._is_named = False
+        self._described: str | None = None
+        self._updated: set[str] = set()
+
+    def _name_device(self) -> list[str]:
+        self._is_named = True
+        checks = ", with the sanitizer" * self._option.gl_sanitize
+        return [f"glcompute: {self._described or self.devices.description}{checks}"]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        if self._option.gl_device is not None and (problem := self.devices.wrong_choice):
+            raise pytest.UsageError(f"--gl-device: {problem}")
+
+    def pytest_report_header(self) -> list[str]:
+        option = self._option
+        is_used = option.gl_device is not None or option.gl_require_device or option.gl_sanitize
+        return self._name_device() if is_used else []
+
+    def _owes_name(self) -> bool:
+        option = self._option
+        return not (self._is_named or option.verbose < 0 or getattr(option, "no_header", False))
+
+    def pytest_report_collectionfinish(self, items: list[pytest.Item]) -> list[str]:
+        """Without an option, only the collected tests tell whether the plugin is in use."""
+        is_due = self._owes_name() and not self._option.collectonly
+        return self._name_device() if is_due and any(map(_needs_device, items)) else []
+
+    @pytest.hookimpl(tryfirst=True, specname="pytest_runtest_setup")
+    def pytest_runtest_setup_extensions(self, item: pytest.Item) -> None:
+        """As a skip marker, so that the report points at the test."""
+        markers = list(item.iter_markers("gl_extensions"))
+        names = [name for marker in markers for name in marker.args]
+        if any(marker.kwargs for marker in markers) or not all(isinstance(n, str) for n in names):
+            pytest.fail(
+                'gl_extensions takes names, as in gl_extensions("GL_ARB_gpu_shader_int64").', False
+            )
+        if markers and (reason := self.devices.reason_to_skip(names)):
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+    def _sanitizer(self, item: pytest.Item) -> AbstractContextManager[object]:
+        marker = item.get_closest_marker("gl_sanitize")
+        options = dict(marker.kwargs) if marker else {}
+        stated = options.pop("enabled", marker.args[0] if marker.args else True) if marker else None
+        if not (self._option.gl_sanitize if marker is None else stated):
+            return nullcontext()
+        from .._sanitizer import sanitize
+
+        return sanitize(on_error="raise", **options)
+
+    def _phase(self, item: pytest.Item) -> Wrapper:
+        if _TEST not in item.stash:
+            item.stash[_TEST] = running.RunningTest(
+                item.path.parent,
+                Path(self._diff_root, _folder_name(item.nodeid)),
+                self._option.gl_update_references,
+            )
+        running.tests.append(item.stash[_TEST])
+        try:
+            with self._sanitizer(item):
+                yield
+        finally:
+            running.tests.pop()
+
+    # Old-style wrappers, since this also loads in projects with an older pytest.
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
+        yield from self._phase(item)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        yield from self._phase(item)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Wrapper:
+        yield from self._phase(item)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
+        report = (yield).get_result()
+        if call.when == "teardown" and self.devices.was_asked:
+            report.gl_device = self.devices.description
+        if call.when == "teardown" and _TEST in item.stash and item.stash[_TEST].updated:
+            report.gl_updated = item.stash[_TEST].updated
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._described = getattr(report, "gl_device", self._described)
+        self._updated.update(getattr(report, "gl_updated", ()))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        lines = self._name_device() if self._described and self._owes_name() else []
+        lines += [f"glcompute: wrote the reference {path}" for path in sorted(self._updated)]
+        for line in lines:
+            terminalreporter.write_line(line)
