@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from typing import Any, overload
 
 import numpy as np
@@ -19,6 +18,8 @@ from ._tuning import tuning_of
 
 # Its square must fit a float32.
 _LARGEST_SOFTENING = 1e19
+# A dispatch takes a multiple of this many sources. One multiple stays under llvmpipe's loop cap.
+_SOURCES = 2048
 
 
 @overload
@@ -55,7 +56,10 @@ def gravity(
             f"'masses' has shape {weights.shape}, but there are {len(where)} bodies. "
             f"Give shape ({len(where)},), or one number for all."
         )
-    if not (isinstance(softening, numbers.Real) and 0 <= float(softening) <= _LARGEST_SOFTENING):
+    if not (
+        isinstance(softening, int | float | np.integer | np.floating)
+        and 0 <= softening <= _LARGEST_SOFTENING
+    ):
         raise ArgumentError(
             f"softening is {softening!r:.60}. Give a length from 0 to {_LARGEST_SOFTENING:g}."
         )
@@ -84,14 +88,15 @@ def _steps(device: Device, count: int, softening: float) -> list[Step]:
     else:
         kernel = shader(device, "gravity_direct", BODIES=bodies)
         groups = groups_for(count, kernel.local_size[0] * bodies)
+    sources = _SOURCES * max(1, tuning.gravity_pairs // (_SOURCES * max(count, 1)))
     return [
         Step(
             kernel,
             groups * kernel.local_size[0],
             count=count,
             first_source=first,
-            end_source=min(first + tuning.gravity_sources, count),
+            end_source=min(first + sources, count),
             softening_squared=softening**2,
         )
-        for first in range(0, count, tuning.gravity_sources)
+        for first in range(0, count, sources)
     ]

@@ -25,13 +25,13 @@ class Tuning:
     scan_quads: int = 8
     #: How often a scan's group looks for another's total before it works that out itself.
     scan_patience: int = 1024
-    chunk_quads: int = 64
+    chunk_quads: int = 128
     gravity_width: int = 32
     gravity_slices: int = 8
     gravity_bodies: int = 4
     gravity_loads: int = 4
-    #: For one dispatch. It keeps loops under llvmpipe's cap.
-    gravity_sources: int = 2**15
+    #: About how many for one dispatch, since a desktop resets a GPU that is busy for seconds.
+    gravity_pairs: int = 2**34
 
 
 def _has_subgroups(device: Device) -> bool:
@@ -47,9 +47,9 @@ def tuning_of(device: Device) -> Tuning:
         require_compute(device)
         subgroups = _has_subgroups(device)
         device._cache[_KEY] = (
-            Tuning(False, subgroups, gravity_bodies=8)
+            Tuning(False, subgroups, gravity_bodies=16, gravity_pairs=0)
             if device.is_software
-            else Tuning(True, subgroups, gravity_sources=2**18)
+            else Tuning(True, subgroups)
         )
     tuning: Tuning = device._cache[_KEY]
     return tuning

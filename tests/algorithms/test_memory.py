@@ -1,0 +1,153 @@
+"""Transfers, copies and reuse of buffers. What only a GPU chooses is turned on here for all."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import python
+
+import glcompute as glc
+from glcompute._driver import allocation, copying, transfer
+from glcompute._driver.buffer import Buffer
+
+
+def noise(size, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, size, "u1")
+
+
+def contents(buffer):
+    return buffer.read_into(np.empty(buffer.size, "u1"))
+
+
+@pytest.fixture(scope="module")
+def staged():
+    """A context whose every transfer goes round a very small ring."""
+    with glc.Device() as device, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transfer, "_SMALLEST_UPLOAD", 0)
+        patch.setattr(transfer, "_SMALLEST_DOWNLOAD", 0)
+        context = device._context
+        with context:
+            context.cache[transfer._KEY] = transfer.Staging(context, piece=64, slots=5)
+        yield context
+
+
+@given(st.lists(st.tuples(st.integers(0, 500), st.integers(1, 1500)), min_size=1, max_size=4))
+def test_staged_writes_and_reads_of_any_range(staged, ranges):
+    buffer, expected = Buffer.zeroed(staged, 2000), np.zeros(2000, "u1")
+    for seed, (offset, size) in enumerate(ranges):
+        expected[offset : offset + size] = data = noise(size, seed)
+        buffer.write(data, offset)
+        data[:] = 0  # The array is the caller's again as soon as write returns.
+    assert np.array_equal(contents(buffer), expected)
+    for offset, size in ranges:
+        assert np.array_equal(contents(buffer.part(offset, size)), expected[offset : offset + size])
+
+
+def test_transfers_of_many_pieces_at_their_real_size():
+    host = np.arange(15_000_001, dtype="u4")
+    array = glc.to_device(host)
+    assert np.array_equal(array.numpy(), host)
+    assert np.array_equal(array.copy().numpy(), host)
+
+
+def test_a_transfer_while_python_shuts_down():
+    script = """if True:
+        import atexit, numpy as np, glcompute as glc
+        from glcompute._driver import transfer
+        array = glc.to_device(np.ones(1 << 20, "u4"))
+        with array.device._context as gl:
+            context = array.device._context
+            context.cache[transfer._KEY] = transfer.Staging(context, piece=1 << 16)
+        atexit.register(lambda: print(array.numpy().sum()))
+    """
+    result = python("-c", script)
+    assert (result.stdout, result.stderr) == ("1048576\n", "")
+
+
+def test_opengl_3_3_without_buffer_storage():
+    script = """if True:
+        import numpy as np, glcompute as glc
+        from glcompute._driver import opening
+        opening._VERSIONS = (330,)
+        device = glc.default_device()
+        assert not device._context.has_compute
+        host = np.arange(8_000_000, dtype="u4")
+        assert np.array_equal(glc.to_device(host).copy().numpy(), host)
+        try:
+            glc.algorithms.reduce(host[:9])
+        except glc.DeviceError as error:
+            print(error)
+    """
+    without = "-GL_ARB_buffer_storage"
+    result = python("-c", script, MESA_GL_VERSION_OVERRIDE="3.3", MESA_EXTENSION_OVERRIDE=without)
+    assert "need OpenGL 4.3" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize("size", [16, 4080, 16_384, 16_400, 100_000])
+def test_the_copy_shader_copies_its_range_and_no_more(device, size):
+    context, data = device._context, noise(size + 512)
+    source, target = Buffer.holding(context, data), Buffer.zeroed(context, size + 1024)
+    with context:
+        copying.copy_by_shader(context, (source.name, 256), (target.name, 512), size)
+    assert np.array_equal(contents(target), np.pad(data[256:-256], 512))
+
+
+def test_a_copy_of_more_than_one_block(monkeypatch, device):
+    context, data = device._context, noise(100_000)
+    monkeypatch.setitem(context.limits, "storage_block_bytes", 40_000)
+    source, target = Buffer.holding(context, data), Buffer.zeroed(context, data.size)
+    with context:
+        copying.copy_by_shader(context, (source.name, 0), (target.name, 0), data.size)
+    assert np.array_equal(contents(target), data)
+
+
+@pytest.fixture
+def reusing():
+    with glc.Device() as device:
+        device._context.cache[allocation._KEY] = allocation.Spares(device._context, 3, 1000)
+        yield device
+
+
+def living(device, names):
+    with device._context as gl:
+        return [bool(gl.function("IsBuffer", "b:u")(name)) for name in names]
+
+
+def test_a_dropped_buffer_is_reused_and_cleared(reusing):
+    array = glc.to_device(np.ones(10, "f4"), device=reusing)
+    name = array._buffer.name
+    del array
+    assert living(reusing, [name]) == [True]
+    other, again, third = (glc.zeros(size, device=reusing) for size in (20, 10, 10))
+    assert [array._buffer.name == name for array in (other, again, third)] == [False, True, False]
+    assert not again.numpy().any()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "kept"),
+    [
+        ([16] * 4, [False, True, True, True]),
+        ([480] * 3, [False, True, True]),
+        ([16, 1008], [True, False]),
+    ],
+)
+def test_spare_buffers_are_limited_in_number_and_size(reusing, sizes, kept):
+    buffers = [Buffer(reusing._context, size) for size in sizes]
+    names = [buffer.name for buffer in buffers]
+    while buffers:
+        del buffers[0]
+    assert living(reusing, names) == kept
+
+
+def test_a_buffer_that_an_application_has_seen_is_not_reused(reusing):
+    array = glc.zeros(10, device=reusing)
+    name = array.as_buffer().glo
+    del array
+    assert living(reusing, [name]) == [False]
+
+
+def test_a_part_keeps_its_buffer_from_reuse(reusing):
+    data = noise(64)
+    part = Buffer.holding(reusing._context, data).part(16, 32).part(4, 8)
+    assert Buffer.zeroed(reusing._context, 64).name != part.name
+    assert np.array_equal(contents(part), data[20:28])

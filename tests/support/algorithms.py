@@ -1,0 +1,75 @@
+"""Devices that take each of the algorithms' code paths, and references in float64."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+import glcompute as glc
+from glcompute.algorithms import _tuning
+
+# Small tiles reach every case with little data, and compile quickly on llvmpipe.
+SMALL_TILES = {
+    "tiled": True,
+    "reduce_group": 32,
+    "reduce_quads": 2,
+    "reduce_groups": 40,
+    "scan_group": 32,
+    "scan_quads": 2,
+    "scan_patience": 16,
+    "gravity_width": 8,
+    "gravity_slices": 2,
+    "gravity_bodies": 2,
+    "gravity_loads": 1,
+    "gravity_pairs": 0,
+}
+PATHS = ("chosen", "other")
+DTYPES = ("f4", "i4", "u4")
+
+
+def tuned_device(**changes):
+    device = glc.Device()
+    device._cache[_tuning._KEY] = replace(_tuning.tuning_of(device), **changes)
+    return device
+
+
+@cache
+def device_on(path):
+    """With the tuning that the driver gets, or with that of the other kind of driver."""
+    if path == "chosen":
+        return glc.default_device()
+    if glc.default_device().is_software:
+        return tuned_device(**SMALL_TILES)
+    return tuned_device(tiled=False, subgroups=False, gravity_bodies=16, gravity_pairs=0)
+
+
+def sizes_on(path):
+    """On both sides of each power of two, and of three of them."""
+    most = 18 if path == "chosen" else 13
+    middles = [factor << power for power in range(most + 1) for factor in (1, 3)]
+    return sorted({middle + step for middle in middles for step in (-1, 0, 1)})
+
+
+def numbers(shape, dtype, seed=0):
+    """Integers fill their whole range. Floats have both signs, and sums that do not cancel."""
+    random = np.random.default_rng(seed)
+    if dtype == "f4":
+        return random.random(shape, "f4") - np.float32(0.25)
+    return random.integers(0, 2**32, shape, "u4").view(dtype)
+
+
+def windows(image, window, stride):
+    """The pixels of each window, in two further axes."""
+    view = sliding_window_view(image, window, axis=(-2, -1))
+    return view[..., :: stride[0], :: stride[1], :, :]
+
+
+def pulls(positions, masses, softening, on=slice(None)):
+    """The pull of every body (axis 1) on some of them (axis 0)."""
+    positions = np.asarray(positions, "f8")
+    chosen = np.arange(len(positions))[on]
+    d = positions - positions[chosen, None]
+    squared = (d * d).sum(2) + softening**2
+    squared[np.arange(len(chosen)), chosen] = np.inf
+    return d * (np.asarray(masses, "f8") / squared**1.5)[..., None]
