@@ -17,6 +17,7 @@ _VERTEX_ARRAY_BINDING, _VIEWPORT, _COLOR_WRITEMASK = 0x85B5, 0x0BA2, 0x0C23
 _POLYGON_MODE, _FRONT, _BACK, _FRONT_AND_BACK, _FILL = 0x0B40, 0x404, 0x405, 0x408, 0x1B02
 _PROFILE_MASK, _COMPATIBILITY = 0x9126, 2
 _CLAMP_FRAGMENT_COLOR = 0x891B
+_MAX_TEXTURE_IMAGE_UNITS = 0x8872
 _TRIANGLE_STRIP = 5
 _SAMPLES_PASSED, _QUERY_RESULT = 0x8914, 0x8866
 _BLEND, _SCISSOR_TEST = 0x0BE2, 0x0C11
@@ -66,6 +67,7 @@ class Canvas:
             if self._has_viewports or name != "ViewportIndexedf":
                 gl.function(name, signature)
         self._is_compatibility = bool(gl.integer(_PROFILE_MASK) & _COMPATIBILITY)
+        self.texture_units = gl.integer(_MAX_TEXTURE_IMAGE_UNITS)
         self._framebuffer = self._new(gl.GenFramebuffers, gl.DeleteFramebuffers)
         self._vertices = self._new(gl.GenVertexArrays, gl.DeleteVertexArrays)
         self._query = self._new(gl.GenQueries, gl.DeleteQueries)

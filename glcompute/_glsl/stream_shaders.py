@@ -30,7 +30,7 @@ class TableNames(NamedTuple):
 
     @classmethod
     def of(cls, table: str) -> TableNames:
-        return cls(*(f"glc_{part}_{table}" for part in cls._fields))
+        return cls(*(f"glc_table_{part}_{table}" for part in cls._fields))
 
 
 def input_name(position: int) -> str:
@@ -73,13 +73,15 @@ def _with_reads(
                 check_not_written(tokens, index)
                 if guarded:
                     end = closing(tokens, index + 1)
-                    edits |= {index: generated(f"{names.read}(", token), index + 1: []}
-                    edits[end] = generated(")", tokens[end])
+                    # Mesa would take a bare call as an `out` argument, and drop what is written.
+                    product = f"({tables[token.text]}(1) * {names.read}("
+                    edits |= {index: generated(product, token), index + 1: []}
+                    edits[end] = generated("))", tokens[end])
             else:
                 raise token.error(
                     f"'{token.text}' is a table, which has only {token.text}[i] and "
                     f"{token.text}.length()",
-                    "functions see it without being passed it; give any other variable another name",
+                    "every function sees it without being passed it; rename any other variable",
                 )
     return [new for index, token in enumerate(tokens) for new in edits.get(index, [token])]
 

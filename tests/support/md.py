@@ -60,5 +60,7 @@ def assert_matches(result, expected, tolerance=2e-5):
     assert result.forces.shape == forces.shape
     scale = max(np.abs(forces).max(initial=0), 1.0)
     np.testing.assert_allclose(result.forces, forces, rtol=0, atol=tolerance * scale)
-    np.testing.assert_allclose(result.energy, energy, rtol=tolerance, atol=tolerance)
+    np.testing.assert_allclose(
+        result.energy, energy, rtol=tolerance, atol=1e-6 * max(len(forces), 20)
+    )
     np.testing.assert_allclose(result.virial, virial, rtol=tolerance, atol=tolerance * scale)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._glsl.stream import StreamText
-from ..._model.errors import ArgumentError, did_you_mean, quoted
+from ..._model.errors import ArgumentError, CompileError, did_you_mean, quoted
 from ..._model.layout import AnyArray, Numeric
 from ..._model.ndrange import whole_numbers
 from ..._model.values import as_array, converted
@@ -56,6 +56,15 @@ def checked_data(value: object, type: Numeric, name: str, device: Device) -> Dat
             f"Create it with glc.to_device(data, '{type.storage}')."
         )
     return data
+
+
+def check_input_count(text: StreamText, most: int) -> None:
+    count = len(text.streams) + len(text.tables)
+    if count > most:
+        raise CompileError(
+            f"{text.code.name} has {count} streams and tables, past this driver's limit of {most} "
+            "on this backend. Split it into several passes, or join its tables."
+        )
 
 
 def _check_names(text: StreamText, arguments: Mapping[str, object]) -> None:

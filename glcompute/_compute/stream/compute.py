@@ -10,7 +10,7 @@ from .. import hooks
 from ..array import DeviceArray, empty, to_device
 from ..device import Device, require_compute
 from ..kernel import Kernel
-from .arguments import VEC4, Data, Pass
+from .arguments import VEC4, Data, Pass, check_input_count
 
 
 def _rows(data: Data, first: int, count: int) -> Data:
@@ -25,6 +25,7 @@ def _rows(data: Data, first: int, count: int) -> Data:
 class ComputeBackend:
     def __init__(self, text: StreamText, device: Device) -> None:
         require_compute(device)
+        check_input_count(text, device._context.limits["storage_blocks"] - 1)
         self._text, self._device = text, device
         self._kernel = self._compiled(guarded=True)
         # A power of two, so that every piece starts at an offset that can be bound.
@@ -56,7 +57,7 @@ class ComputeBackend:
             kernel(
                 count,
                 glc_length=work.length,
-                glc_first=first,
+                glc_piece_start=first,
                 glc_result=_rows(result, first, count),
                 **inputs,
                 **work.tables,

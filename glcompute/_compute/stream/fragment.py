@@ -18,7 +18,7 @@ from ..array import DeviceArray
 from ..call import LoopCapError
 from ..device import Device
 from ..parameters.uniform import Uniform
-from .arguments import VEC4, Data, Pass
+from .arguments import VEC4, Data, Pass, check_input_count
 
 _CHANNELS = {1: "r", 2: "rg", 3: "r", 4: "rgba"}
 _SUFFIXES = {"float": "32f", "int": "32i", "uint": "32ui"}
@@ -65,6 +65,7 @@ class FragmentBackend:
         code = pixel_shader(text, context.target, watch_loops=self._watches_loops)
         stages = {VERTEX: vertex_shader(context.target), FRAGMENT: without_debug_calls(code)}
         with context:
+            check_input_count(text, Canvas.of(context).texture_units)
             self._program = program = Program(context, stages)
             self._uniforms = {
                 name: Uniform(

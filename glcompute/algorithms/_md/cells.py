@@ -9,7 +9,7 @@ from ..._compute.device import Device, require_compute
 from ..._compute.kernel import BoundKernel
 from ..._model.errors import ArgumentError, DeviceError
 from ..._model.layout import AnyArray
-from .grid import LONGEST_CUTOFF, Grid, Tuning
+from .grid import LONGEST_CUTOFF, Grid
 from .lists import Atoms, Lists, kernel
 from .method import RunawayError, Sums, with_fourth
 from .system import System
@@ -47,32 +47,22 @@ def _uploaded(system: System, velocities: AnyArray, grid: Grid, device: Device) 
     )
 
 
-def _read(array: DeviceArray) -> AnyArray:
-    # Through a copy, since NVIDIA moves a buffer that the host reads into slow host memory.
-    return array.copy().numpy()
-
-
 class Cells:
-    def __init__(
-        self, system: System, velocities: AnyArray, device: Device, tuning: Tuning | None = None
-    ) -> None:
+    def __init__(self, system: System, velocities: AnyArray, device: Device) -> None:
         _check(system, device)
         self._system, self._device = system, device
-        self._tuning = tuning = tuning or Tuning()
-        self._grid = Grid.fitting(system, tuning)
+        self._grid = Grid.fitting(system)
         self._atoms = _uploaded(system, velocities, self._grid, device)
         self._backup = self._atoms.copy()
         self._forces = zeros((system.atoms, 4), device=device)
         self._pairs = to_device(system.pairs, device=device)
         self._status = zeros((), _STATUS, device=device)
-        self._status_copy = self._status.copy()
-        self._lists = Lists(self._atoms, self._status, self._grid, tuning)
+        self._lists = Lists(self._atoms, self._status, self._grid)
         self._bound: dict[tuple[float, float], tuple[BoundKernel, list[BoundKernel]]] = {}
         #: Whether the lists and the forces are those of the positions.
         self._is_ready = False
         #: In steps: of the lists, and of the last ones when they went stale.
         self._age, self._lifetime = 0, 8
-        self.rebuilds = 0
 
     def _force(self, dt: float, **outputs: DeviceArray) -> list[BoundKernel]:
         system, atoms = self._system, self._atoms
@@ -81,7 +71,6 @@ class Cells:
             "force",
             MIXTURE=int(system.is_mixture),
             MEASURE=int("forces" not in outputs),
-            GROUP=self._tuning.force_group,
         )
         return self._lists.bind(
             shader,
@@ -120,7 +109,7 @@ class Cells:
             self._status.clear()
             if halted:
                 self._lists.rebuild()
-                self._age, self.rebuilds = 0, self.rebuilds + 1
+                self._age = 0
             # Steps past a halt do nothing, so guessing too many costs little.
             guess = max(self._lifetime - self._age, self._age // 4) + 2
             for step in range(min(steps, guess)):
@@ -128,8 +117,7 @@ class Cells:
                     move()
                 for force in forces:
                     force()
-            self._status_copy.write(self._status)
-            status = self._status_copy.numpy()
+            status = self._status.numpy()
             if status["runaway"]:
                 raise RunawayError(int(status["runaway"]) - 1)
             steps -= int(status["steps"])
@@ -166,7 +154,7 @@ class Cells:
 
     def _numbers(self) -> AnyArray:
         """Each sorted atom's number in the caller's order."""
-        return _read(self._atoms.tiles)[:, 3]
+        return self._atoms.tiles.numpy()[:, 3]
 
     def _unsorted(self, rows: AnyArray) -> AnyArray:
         result = np.empty((len(rows), 3), rows.dtype)
@@ -174,17 +162,17 @@ class Cells:
         return result
 
     def positions(self) -> AnyArray:
-        anchors = _read(self._atoms.anchors)
-        moved = (_read(self._atoms.positions) - anchors).view(np.int32)
-        units = (_read(self._atoms.tiles).astype(np.int64) << 32) + anchors + moved
+        anchors = self._atoms.anchors.numpy()
+        moved = (self._atoms.positions.numpy() - anchors).view(np.int32)
+        units = (self._atoms.tiles.numpy().astype(np.int64) << 32) + anchors + moved
         return self._unsorted(units) * self._grid.unit
 
     def velocities(self) -> AnyArray:
-        return self._unsorted(_read(self._atoms.velocities))
+        return self._unsorted(self._atoms.velocities.numpy())
 
     def forces(self) -> AnyArray:
         self._get_ready()
-        return self._unsorted(_read(self._forces))
+        return self._unsorted(self._forces.numpy())
 
     def set_velocities(self, velocities: AnyArray) -> None:
         rows = with_fourth(velocities, 1 / self._system.masses[self._system.species], "f4")

@@ -9,19 +9,9 @@ from .system import System
 
 #: In units of the smallest sigma. A tile is several cutoffs wide, and a wider one is less precise.
 LONGEST_CUTOFF = 256
-_DENSEST = 1.0
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """Chosen by measuring on an H100 and on llvmpipe."""
-
-    #: In units of the smallest sigma.
-    skin: float = 0.5
-    rows_in_range: int = 2
-    cells_an_atom: float = 2.0
-    force_group: int = 128
-    list_group: int = 128
+# Both were chosen by measuring the liquid on an H200. The skin is in units of sigma.
+_SKIN = 0.45
+_ROWS_IN_RANGE = 2
 
 
 @dataclass(frozen=True)
@@ -39,21 +29,21 @@ class Grid:
     capacity: int
 
     @classmethod
-    def fitting(cls, system: System, tuning: Tuning) -> Grid:
+    def fitting(cls, system: System) -> Grid:
         sigma, box, atoms = system.length_scale, system.box, system.atoms
-        skin = tuning.skin * sigma
+        skin = _SKIN * sigma
         range = float(system.cutoff.max()) + skin
         # Room for ten times the atoms as a liquid, so that folding seldom stacks them up.
         tile = max(4 * range, math.cbrt(10 * atoms) * sigma)
         tiles_in_box = max(int(box // tile), 1) if box else 0
         tile = box / tiles_in_box if box else tile
-        most_cells = max(tuning.cells_an_atom * atoms, 1)
-        rows = max(int(min(tile / range * tuning.rows_in_range, math.cbrt(most_cells))), 1)
+        rows = max(int(min(tile / range * _ROWS_IN_RANGE, math.cbrt(atoms))), 1)
         reach = math.ceil(range * rows / tile)
         if rows < 2 * reach + 1:  # The search would come round to the same row twice.
             rows, reach = 1, 0
-        along = max(int(min(most_cells / rows**2, 8 * tile / sigma)), 1)
-        density = min(atoms / box**3, _DENSEST / sigma**3) if box else 0.0
+        # About one cell for each atom.
+        along = max(int(min(atoms / rows**2, 8 * tile / sigma)), 1)
+        density = min(atoms / box**3, sigma**-3) if box else 0.0
         capacity = roomy(min(4 / 3 * math.pi * range**3 * density, atoms))
         # Just under half the skin, which leaves room for every rounding error.
         return cls(tile, tiles_in_box, (along, rows, rows), range, reach, 0.499 * skin, capacity)

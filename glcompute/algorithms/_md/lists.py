@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ..._compute.array import DeviceArray, empty
@@ -10,8 +12,8 @@ from ..._compute.device import Device
 from ..._compute.kernel import BoundKernel, Kernel
 from ..._model.errors import DeviceError, byte_size
 from ..._model.files import SHADERS
-from .._scan import scan
-from .grid import Grid, Tuning, roomy
+from .._scan import scan_into
+from .grid import Grid, roomy
 
 _INTERLEAVED = 32
 _LARGEST_BLOCK = 2**30
@@ -45,18 +47,16 @@ class Atoms(NamedTuple):
 
 
 class Lists:
-    def __init__(self, atoms: Atoms, status: DeviceArray, grid: Grid, tuning: Tuning) -> None:
-        self._atoms, self._status, self._grid, self._tuning = atoms, status, grid, tuning
+    def __init__(self, atoms: Atoms, status: DeviceArray, grid: Grid) -> None:
+        self._atoms, self._status, self._grid = atoms, status, grid
         self._device = device = status.device
         self._count = count = len(atoms.positions)
         # One cell more, so that the last has an end.
-        self._counts = empty(math.prod(grid.cells) + 1, "u4", device=device)
-        self._tickets = empty((count, 2), "u4", device=device)
-        self._members = empty(count, "u4", device=device)
+        self._starts = empty(math.prod(grid.cells) + 1, "u4", device=device)
         self._lengths = empty(count, "u4", device=device)
-        self._sorted = [empty(array.shape, array.dtype, device=device) for array in atoms[:3]]
+        self._sorting = self._bind_sorting()
         #: For each buffer of lists: how many atoms it serves, and the arguments that describe it.
-        self.parts: list[tuple[int, dict[str, object]]] = []
+        self._parts: list[tuple[int, dict[str, object]]] = []
         self._allocate(grid.capacity)
 
     def grow(self, longest: int) -> None:
@@ -80,56 +80,53 @@ class Lists:
             lists = empty((padded * capacity // 4, 4), "u4", device=device)
             described = {"first": first, "capacity": capacity, "lengths": self._lengths}
             parts.append((atoms, {"lists": lists, **described}))
-        self.parts = parts
+        self._parts = parts
+        self._listing = self._bind_listing()
 
-    def sort(self) -> DeviceArray:
-        """Sort the atoms by cell, and return where each cell starts."""
-        device, count, atoms, tickets = self._device, self._count, self._atoms, self._tickets
-        self._counts.clear()
-        kernel(device, "bin")(
-            count,
-            positions=atoms.positions,
-            counts=self._counts,
-            tickets=tickets,
-            cells=self._grid.cells,
-        )
-        starts = scan(self._counts, exclusive=True)
-        cells = {"tickets": tickets, "starts": starts, "members": self._members}
-        kernel(device, "place")(count, **cells)
-        positions, velocities, tiles = self._sorted
-        kernel(device, "sort")(
-            count,
-            **cells,
-            **atoms._asdict(),
-            new_positions=positions,
-            new_velocities=velocities,
-            new_tiles=tiles,
-        )
-        atoms.write(Atoms(positions, velocities, tiles, anchors=positions))
-        return starts
-
-    def fill(self, starts: DeviceArray) -> None:
-        """List the sorted atoms' neighbours. Lists that do not fit are noted in the status."""
-        grid = self._grid
-        folded = int(grid.tiles_in_box != 1)
-        for count, part in self.parts:
-            kernel(self._device, "list", FOLDED=folded, GROUP=self._tuning.list_group)(
+    def _bind_sorting(self) -> list[Callable[[], object]]:
+        """The steps that sort the atoms by cell, and note where each cell starts."""
+        device, count, atoms = self._device, self._count, self._atoms
+        counts = empty(self._starts.shape, "u4", device=device)
+        tickets = empty((count, 2), "u4", device=device)
+        members = empty(count, "u4", device=device)
+        cells = {"tickets": tickets, "starts": self._starts, "members": members}
+        positions, velocities, tiles = (empty(a.shape, a.dtype, device=device) for a in atoms[:3])
+        new = {"new_positions": positions, "new_velocities": velocities, "new_tiles": tiles}
+        return [
+            counts.clear,
+            kernel(device, "bin").bind(
                 count,
-                **part,
-                positions=self._atoms.positions,
-                tiles=self._atoms.tiles,
-                starts=starts,
-                status=self._status,
-                cells=grid.cells,
-                reach=grid.reach,
-                range=grid.range,
-                unit=grid.unit,
-                tiles_in_box=grid.tiles_in_box,
-            )
+                positions=atoms.positions,
+                counts=counts,
+                tickets=tickets,
+                cells=self._grid.cells,
+            ),
+            partial(scan_into, counts, self._starts, exclusive=True),
+            kernel(device, "place").bind(count, **cells),
+            kernel(device, "sort").bind(count, **cells, **atoms._asdict(), **new),
+            partial(atoms.write, Atoms(positions, velocities, tiles, anchors=positions)),
+        ]
+
+    def _bind_listing(self) -> list[BoundKernel]:
+        grid = self._grid
+        return self.bind(
+            kernel(self._device, "list", FOLDED=int(grid.tiles_in_box != 1)),
+            positions=self._atoms.positions,
+            tiles=self._atoms.tiles,
+            starts=self._starts,
+            status=self._status,
+            cells=grid.cells,
+            reach=grid.reach,
+            range=grid.range,
+            unit=grid.unit,
+            tiles_in_box=grid.tiles_in_box,
+        )
 
     def rebuild(self) -> None:
-        self.fill(self.sort())
+        """Lists that do not fit are noted in the status."""
+        for step in (*self._sorting, *self._listing):
+            step()
 
     def bind(self, kernel: Kernel, **arguments: object) -> list[BoundKernel]:
         """The steps that run `kernel` on every atom and its list, until the lists next grow."""
-        return [kernel.bind(count, **part, **arguments) for count, part in self.parts]
+        return [kernel.bind(count, **part, **arguments) for count, part in self._parts]

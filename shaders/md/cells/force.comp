@@ -6,7 +6,7 @@
 #include "../time_step.glsl"
 #include "space.glsl"
 #include "status.glsl"
-layout(local_size_x = GROUP) in;
+layout(local_size_x = 512) in;
 
 layout(std430) restrict readonly buffer Positions { uvec4 positions[]; };
 layout(std430) restrict readonly buffer Tiles { ivec4 tiles[]; };

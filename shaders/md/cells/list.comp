@@ -4,7 +4,7 @@
 // sphere touches is one run of memory.
 #include "space.glsl"
 #include "status.glsl"
-layout(local_size_x = GROUP) in;
+layout(local_size_x = 512) in;
 
 layout(std430) restrict readonly buffer Positions { uvec4 positions[]; };
 layout(std430) restrict readonly buffer Tiles { ivec4 tiles[]; };
