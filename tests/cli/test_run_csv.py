@@ -47,6 +47,8 @@ def read(*given):
         ",a,b,\n,1.5, -2 ,\n,1234.25,0.125,,\n",
         ",a,b\n0,1.5,-2\n1,1234.25,0.125\n",
         ",0,1\n0,1.5,-2\n1,1234.25,0.125\n",
+        "a,b\n-,kg\n\N{FULLWIDTH DIGIT ONE}.5,-2\n1234.25,0.125\n",
+        "day,a,b,remark\n2024-01-05,1.5,-2,fine\n2024-01-06,1234.25,0.125,\n",
         '"first\ncolumn",b\n1.5,-2\n1234.25,0.125\n',
     ],
 )
@@ -98,7 +100,11 @@ def test_two_readings_need_a_choice():
         ("1 234\n5 678\n", "could be one number or several"),
         ("12%\n5%\n", "not a number"),
         ("1,5;2.5\n", "the rest of the file has a decimal comma"),
-        ("ann,1\nbob,2\n", "Pick the columns"),
+        ("5%,1\n6%,2\n", "Pick the columns"),
+        ("value\nabout 1.5\n2\n", "t.csv:2: column 1 is 'about 1.5'"),
+        ("ann,n/a\nbob,2\ncat,3\n", "t.csv:1: column 2 is 'n/a'"),
+        ("a,b\n1,5\n2\n", "t.csv:3: this line has 1"),
+        (",2\n3,4\n", "could be one number"),
         ("1e999\n", "too large"),
         (b"PK\x03\x04rest", "workbook"),
     ],
@@ -126,8 +132,8 @@ def test_headings_say_which_field_a_column_is():
 
 
 def test_skipped_lines_are_mentioned():
-    result = command("run", *arguments("Title\n\nvalue\n1\n2\n", "float"))
-    assert "t.csv has 2 row(s) of 1 column(s), from line 4 on" in result.err
+    result = command("run", *arguments("Title\n\nvalue\n1\n\n2\n", "float"))
+    assert "skipped 2 heading line(s), down to 'value', and 1 empty or comment line" in result.err
 
 
 def test_a_large_file_is_refused(monkeypatch):

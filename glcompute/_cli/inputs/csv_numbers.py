@@ -34,7 +34,8 @@ _TO_PLAIN = {
 }
 # A cell that is no number but stands for one, so that it cannot be a heading.
 _NEARLY_A_NUMBER = re.compile(
-    r"[^\w\s]{0,3}\s?[0-9][0-9\s.,']*(?:[a-z]?[0-9.,]*|e[-+]?[0-9]*)\s?[^\w\s]{0,2}"
+    r"[^\w\s]{0,3}\s?\d[\d\s.,']*(?:[a-z]?[\d.,]*|e[-+]?\d*)\s?[^\w\s]{0,2}"
+    r"|-?\d[\d.,]* \S{1,4}|\S+ -?\d+[.,]\d+|(?:about|approx|ca|circa)\.? ?-?\d+"
     r"|n/?a|null|none|[-?]+|#[a-z/0]+[!?]|#n/a",
     re.IGNORECASE,
 )

@@ -22,7 +22,11 @@ from .csv_numbers import PATTERNS, Decimal, is_number, stands_for_number, to_num
 MOST_BYTES = 64 << 20
 # How many rows decide the separator, and how far down the header may stand.
 _SAMPLE = 200
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)\s*")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)\s*|```\w*")
+_TWO_HEADINGS = re.compile(r"^[^\d\n,]+,[^\d\s,][^\d\n,]*$", re.MULTILINE)
+# Full-width signs and digits become ASCII, and invisible marks go.
+_PLAIN_TEXT: dict[int, int | None] = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
+_PLAIN_TEXT |= dict.fromkeys((0xFEFF, 0x200B, 0x200E))
 _CHOOSE = "Say which with --decimal comma or --decimal point."
 
 
@@ -43,6 +47,15 @@ class Table:
     @property
     def width(self) -> int:
         return len(self.rows[0].cells)
+
+    @cached_property
+    def numeric_columns(self) -> list[int]:
+        """All but those of labels."""
+        return [
+            column
+            for column in range(self.width)
+            if any(stands_for_number(row.cells[column]) for row in self.rows)
+        ]
 
     @cached_property
     def may_be_one_column(self) -> bool:
@@ -134,8 +147,7 @@ def _text_of(file: str) -> str:
     text = decode(data).rstrip("\0\x1a")
     if "\0" in text:
         raise ArgumentError(f"{file} is not text. Save it as CSV, or give it its proper suffix.")
-    invisible = "\N{ZERO WIDTH NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{LEFT-TO-RIGHT MARK}"
-    return re.sub(r"\r\r?\n|\r", "\n", re.sub(f"[{invisible}]", "", text))
+    return re.sub(r"\r\r?\n|\r", "\n", text if text.isascii() else text.translate(_PLAIN_TEXT))
 
 
 def _separator(text: str, decimal: Decimal | None) -> str:
@@ -153,7 +165,8 @@ def _separator(text: str, decimal: Decimal | None) -> str:
         return " " if spaced else ""
     if all(map(_is_one_number, bare)):
         # Lines that do not all split into two numbers are no table.
-        is_table = all(re.fullmatch(r"[^\s,]+,[^\s,]+", line) for line in bare)
+        is_table = all(re.fullmatch(r"[^\s,]*,[^\s,]*", line) for line in bare)
+        is_table = is_table or bool(_TWO_HEADINGS.search(text[:10_000]))
         return "," if decimal == "point" or (is_table and not decimal) else ""
     words = (word for line in bare for word in line.split())
     return " " if spaced and all(map(_is_one_number, words)) else ","
@@ -183,6 +196,16 @@ def _filled(row: Row) -> int:
     return len(row.cells) - row.cells.count("")
 
 
+def _is_heading(row: Row, typical: Row) -> bool:
+    places = _numeric_places(row)
+    if not places or _filled(row) not in (_filled(typical), len(places)):
+        return True  # A title may have a number in it.
+    # A row of units may have a dash in it.
+    over_numbers = [row.cells[at] for at in _numeric_places(typical) if at < len(row.cells)]
+    has_words = any(cell and not stands_for_number(cell) for cell in over_numbers)
+    return has_words and not any(map(is_number, row.cells))
+
+
 def _first_data_row(rows: list[Row]) -> int | None:
     """Below the last heading above the first typical row, so that no data passes for a title."""
     places = [_numeric_places(row) for row in rows[:_SAMPLE]]
@@ -191,11 +214,8 @@ def _first_data_row(rows: list[Row]) -> int | None:
     if not counts:
         return None
     start = places.index(counts.most_common(1)[0][0])
-    width = _filled(rows[start])
-    while start and places[start - 1]:
-        filled = _filled(rows[start - 1])
-        if filled not in (width, len(places[start - 1])):
-            break  # A title with a number in it.
+    typical = rows[start]
+    while start and not _is_heading(rows[start - 1], typical):
         start -= 1
     for index, row in enumerate(rows[:start]):
         if len(places[index]) == len(row.cells) > 1:
@@ -234,11 +254,13 @@ def read_table(file: str, decimal: Decimal | None) -> Table:
 def _trimmed(table: Table) -> Table:
     """Without empty columns and row numbers, and with every row the same length."""
     rows = table.rows
-    for row in rows:
-        while not row.cells[-1]:
-            row.cells.pop()
+    # A column counts if any row fills it and most rows have a place for it.
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    while width > 1 and not any(len(row.cells) >= width and row.cells[width - 1] for row in rows):
+        width -= 1
     for row in rows:
+        while len(row.cells) > width and not row.cells[-1]:
+            row.cells.pop()
         if len(row.cells) != width:
             advice = " Put quotes around numbers with commas." * (table.separator == ",")
             raise ArgumentError(
@@ -247,7 +269,7 @@ def _trimmed(table: Table) -> Table:
             )
     kept = [column for column in range(width) if any(row.cells[column] for row in rows)]
     headers = [cells + [""] * (width - len(cells)) for cells in table.headers]
-    if width > 1 and headers and not headers[-1][0] and _is_row_numbers(rows):
+    if len(kept) > 1 and headers and not headers[-1][0] and _is_row_numbers(rows):
         kept.remove(0)
     table.headers = [[cells[column] for column in kept] for cells in headers]
     if len(kept) < width:

@@ -133,9 +133,9 @@ def _by_heading(source: Columns, names: list[str], label: str) -> list[int] | No
         for spelling in (wanted, short):
             if len(set(spelling)) == len(names) and all(headings.count(n) == 1 for n in spelling):
                 return [headings.index(name) for name in spelling]
-    for headings in rows[:1] if table.width == len(names) else ():
+    for headings in rows[:1] if len(table.numeric_columns) == len(names) else ():
         for place, name in enumerate(wanted):
-            if name in headings and headings[place] != name:
+            if name in headings and headings[table.numeric_columns[place]] != name:
                 raise ArgumentError(
                     f"{table.file} has '{names[place]}' in column {headings.index(name) + 1}, but "
                     f"'{label}' takes {', '.join(names):.300}. Head every column with one of "
@@ -149,7 +149,7 @@ def table_grid(source: Columns) -> AnyArray:
     table = source.table
     if table.may_be_one_column and source.picked is None:
         raise table.two_readings()
-    columns = table.numbers(source.picked or range(table.width))
+    columns = table.numbers(source.picked or table.numeric_columns)
     if len({column.dtype for column in columns}) > 1:
         exact = all(column.dtype.kind != "f" for column in columns)
         columns = [column.astype(object if exact else np.float64) for column in columns]
@@ -163,7 +163,7 @@ def _from_table(type: Type, source: Columns, label: str, setting: Setting) -> An
         grid = table_grid(source)
         return _from_grid(type, grid.ravel() if 1 in grid.shape else grid, label, setting)
     names = list(columns_of(element, np.zeros((), plain_dtype(element))))
-    picked = source.picked or _by_heading(source, names, label) or range(table.width)
+    picked = source.picked or _by_heading(source, names, label) or table.numeric_columns
     if len(picked) == len(names):
         return _from_columns(type, table.numbers(picked), label, setting)
     if not isinstance(type, Array):
@@ -177,11 +177,20 @@ def _from_table(type: Type, source: Columns, label: str, setting: Setting) -> An
 
 
 def note_table(source: Columns, label: str, setting: Setting) -> None:
-    table = source.table
-    below = f", from line {table.rows[0].line} on" * bool(table.headers)
-    setting.notes.append(
-        f"{label}: {table.file} has {len(table.rows):,} row(s) of {table.width} column(s){below}."
-    )
+    """Say what was left out, so that a row that was meant as data does not vanish unseen."""
+    table, left_out = source.table, []
+    if table.headers:
+        last = " ".join(filter(None, table.headers[-1]))
+        left_out.append(f"{len(table.headers)} heading line(s), down to {last!r:.60}")
+    if gaps := table.rows[-1].line - table.rows[0].line + 1 - len(table.rows):
+        left_out.append(f"{gaps:,} empty or comment line(s) between the rows")
+    if not source.picked and (labels := table.width - len(table.numeric_columns)):
+        left_out.append(f"{labels} column(s) of text")
+    if left_out:
+        setting.notes.append(
+            f"{label}: read {len(table.rows):,} row(s) of {table.file}; "
+            f"skipped {', and '.join(left_out)}."
+        )
 
 
 def picture_values(source: Picture, channels: int, as_fractions: bool) -> AnyArray:
