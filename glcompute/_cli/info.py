@@ -10,6 +10,7 @@ from .output import print_json, printable
 
 _QUIRKS = {
     "loop_cap": "loops end after {:,} iterations in all; a call that hits this raises an error",
+    "moves_loads_past_barriers": "loads from shared memory slip past barrier(); worked around",
     "misreads_doubles_in_uniform_structs": "doubles in uniform structs are misread; worked around",
 }
 

@@ -184,7 +184,7 @@ class _Describer:
         if overlaps(Struct(declaration.name, fields)):
             raise declaration.first.error(
                 f"the driver lays out '{declaration.name}' so that its members overlap",
-                "use layout(std430), or four rows in each double matrix",
+                "make it a buffer with layout(std430)",
             )
         last = max(members.values(), key=lambda member: member.offset)
         interface = reflection.STORAGE_BLOCK if is_storage else reflection.UNIFORM_BLOCK

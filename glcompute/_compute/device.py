@@ -76,7 +76,11 @@ class Device:
         """Faults found by trial. `loop_cap` is the iterations after which loops end, or None."""
         if not self._context.has_compute:
             return {}
-        trials = (quirks.loop_cap, quirks.misreads_doubles_in_uniform_structs)
+        trials = (
+            quirks.loop_cap,
+            quirks.moves_loads_past_barriers,
+            quirks.misreads_doubles_in_uniform_structs,
+        )
         return {trial.__name__: trial(self._context) for trial in trials}
 
     def finish(self) -> None:

@@ -89,7 +89,7 @@ _SIGNATURES = {
     "SamplerParameteri": "v:uui",
     "ShaderSource": "v:uipp",
     "ShaderStorageBlockBinding": "v:uuu",
-    "TexBuffer": "v:uuu",
+    "TexBufferRange": "v:uuuzz",
     "TexImage1D": "v:uiiiiuup",
     "TexImage2D": "v:uiiiiiuup",
     "TexImage3D": "v:uiiiiiiuup",

@@ -43,3 +43,7 @@ def loop_cap(context: Context) -> int | None:
 
 def misreads_doubles_in_uniform_structs(context: Context) -> bool:
     return _trial(context, "double_in_struct.comp") != _ASKED
+
+
+def moves_loads_past_barriers(context: Context) -> bool:
+    return _trial(context, "load_before_barrier.comp") != _ASKED

@@ -175,7 +175,9 @@ class Texture(Resource):
             self.storage = Buffer(
                 self.context, self.extent[0] * format.channels * format.dtype.itemsize
             )
-            gl.TexBuffer(self.target, format.gl_format, self.storage.name)
+            # The buffer's memory is rounded up, and imageSize must not count that.
+            memory = (self.storage.name, 0, self.storage.size)
+            gl.TexBufferRange(self.target, format.gl_format, *memory)
             return
         for target, size in self._parts():
             getattr(gl, f"TexImage{len(size)}D")(

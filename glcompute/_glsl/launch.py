@@ -1,9 +1,9 @@
-"""Rewrites that let one shader run on offset, split and masked ranges, and under a loop cap."""
+"""Rewrites that let one shader run on offset, split and masked ranges, and on faulty drivers."""
 
 from __future__ import annotations
 
 from .code import Code
-from .tokens import Token, generated
+from .tokens import Token, generated, spelled
 
 _SHIFTED = {
     "gl_GlobalInvocationID": "(gl_GlobalInvocationID + glc_first_id)",
@@ -17,6 +17,16 @@ _LOOP_CANARY = """
     while (glc_trips < glc_two) glc_trips++;
     if (glc_trips < glc_two) imageStore(glc_loop_flag, ivec2(0), uvec4(1u));
 """
+
+
+def with_fenced_barriers(code: Code) -> Code:
+    """Spell out the memory barrier that `barrier()` implies, for drivers that forget it."""
+    tokens: list[Token] = []
+    for token in code.tokens:
+        tokens.append(token)
+        if token.text == ")" and spelled(tokens[-3:]) == "barrier ( )":
+            tokens[-3:] = generated("(memoryBarrierShared(), barrier())", tokens[-3])
+    return code.with_tokens(tokens)
 
 
 def for_launch(code: Code, *, shifted: bool, masked: bool, loop_canary: bool) -> Code:
@@ -38,5 +48,6 @@ def for_launch(code: Code, *, shifted: bool, masked: bool, loop_canary: bool) ->
         body = f"if (all(lessThanEqual(gl_GlobalInvocationID, glc_last))) {body}"
     if loop_canary:
         tail += "uniform uint glc_two = 2u; layout(r32ui) writeonly uniform uimage2D glc_loop_flag;"
-        body += _LOOP_CANARY
+        # The condition keeps the canary alive where the compiler can tell that main never ends.
+        body = f"if (glc_two != 0u) {{ {body} }} {_LOOP_CANARY}"
     return code.with_tokens([*tokens, *generated(f"{tail} void main() {{ {body} }}")])

@@ -261,3 +261,35 @@ def test_a_long_loop_is_right_or_raises(device, ending):
         assert y[0] == (3**90_001 - 1) // 2 % 2**32
     run(4, n=100, y=y)
     assert y[0] == (3**10_001 - 1) // 2 % 2**32
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while (true) y[i]++;",
+        "for (uint k = 3u; k >= 0u; k--) y[i]++;",
+        "if (n > 0) for (;;) y[i]++;",
+    ],
+)
+def test_an_endless_loop_never_passes_for_finished(device, loop):
+    run = kernel(LOOPS, loop)
+    if device.quirks["loop_cap"]:  # Elsewhere it really is endless.
+        with pytest.raises(glc.DeviceError, match="cut a loop"):
+            run(1, n=1, y=glc.Out(1))
+    assert run(0, n=1, y=glc.Out(1))["y"] == 0
+
+
+@pytest.mark.parametrize(
+    "barrier",
+    ["barrier();", "wait();", "n2 = 1, barrier(), n2 = 2;", "if (n > 0) barrier(); else n2 = 1;"],
+)
+@pytest.mark.parametrize("memory", ["tile", "y"])
+def test_loads_stay_before_their_barrier(barrier, memory):
+    fence = "memoryBarrierBuffer();" * (memory == "y")
+    run = kernel(
+        LOOPS + "shared uint tile[64]; int n2; void wait() { barrier(); }",
+        f"""{memory}[i] = i; {fence} barrier(); uint v = {memory}[63u - i]; {fence} {barrier}
+        {memory}[i] = v; {fence} barrier(); y[i] = {memory}[i];""",
+        64,
+    )
+    assert run(64, n=1, y=glc.Out(64))["y"].tolist() == list(range(63, -1, -1))

@@ -161,3 +161,10 @@ def test_what_does_not_fit_is_an_error(declaration, value, message):
     run = kernel(f"{declaration} image;", "")
     with pytest.raises(glc.Error, match=message):
         run(1, image=value())
+
+
+def test_a_buffer_image_has_exactly_its_length():
+    run = kernel(
+        "layout(r32i) uniform iimageBuffer image; buffer B { int n; };", "n = imageSize(image);"
+    )
+    assert run(1, image=glc.Out(5), n=glc.Out())["n"] == 5
