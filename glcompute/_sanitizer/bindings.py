@@ -34,6 +34,8 @@ class Bindings:
         self.call = call
         parameters = list(_flattened(kernel._interface.parameters))
         self.blocks = {p.name: p for p in parameters if isinstance(p, Block) and p.required}
+        #: What the driver found no use for in the shader itself, so that a call need not give it.
+        self.unused = {p.name for p in kernel._interface.parameters if not p.required}
         images = {p.name: p for p in parameters if isinstance(p, ImageParameter)}
         self._images = {name for name in images if name in call.textures}
         self._written_images = {name for name in self._images if images[name].writable}
@@ -70,8 +72,8 @@ class Bindings:
                     pairs.append((first, second))
                 else:
                     notes.append((first, second))
-        for (first, one), (second, other) in combinations(self.call.textures.items(), 2):
-            if one.name == other.name and self._written_images & {first, second}:
+        for (first, texture), (second, same) in combinations(self.call.textures.items(), 2):
+            if texture.name == same.name and self._written_images & {first, second}:
                 (pairs if {first, second} <= self._images else notes).append((first, second))
         groups: list[set[str]] = []
         for pair in pairs:

@@ -16,11 +16,12 @@ from .builds import Aliases, Build, build
 from .findings import barriers, races, values
 from .findings.common import one_for_each_line
 from .options import Options
-from .report import Finding, Report
+from .report import KINDS, Finding, Report
 from .rewrite import runtime
 from .runner import Hit, Outcome, Runner
 
 Finish = Callable[[], Results]
+_LOOPS_ONLY = frozenset({"loop-limit"})
 
 
 def unchecked(kernel: Kernel, phrases: Iterable[str]) -> list[str]:
@@ -38,7 +39,8 @@ def _grid(kernel: Kernel, range: Range) -> NDRange:
 
 
 def _of_kind(runner: Runner, hits: Iterable[Hit], *kinds: str) -> list[Hit]:
-    return [hit for hit in hits if runner.shader.plan.sites[hit.site].kind in kinds]
+    sites, unused = runner.shader.plan.sites, runner.bindings.unused
+    return [h for h in hits if sites[h.site].kind in kinds and sites[h.site].resource not in unused]
 
 
 class Inquiry:
@@ -69,15 +71,12 @@ class Inquiry:
             )
         return Runner(self.kernel, built, self.grid, self.arguments, self.options)
 
-    def _plain(self) -> Finish:
-        call = self.kernel._prepare(self.grid, self.arguments)
-        call.dispatch()
-        return call.finish
-
     def _unchecked(self) -> Finish:
         """With printf and assert alone."""
         if not (self.kernel._has_debug_calls and self.grid.invocations):
-            return self._plain()
+            call = self.kernel._prepare(self.grid, self.arguments)
+            call.dispatch()
+            return call.finish
         built = build(self.kernel, frozenset(), detailed=True)
         assert isinstance(built, Build)
         runner = self._runner(built)
@@ -137,20 +136,26 @@ class Inquiry:
         loops = loops or [Hit(outcome.stopped_at, 1, 0, (0, 1))]
         kinds = ("out-of-bounds", "assert", "nan") if outcome.stopped_at else ("out-of-bounds",)
         others = _of_kind(runner, outcome.hits, *kinds)
-        finish: Finish = runner.finish
-        if not (outcome.stopped_at or others):
-            # The checks can keep the driver from unrolling loops that would not have counted.
-            before.restore()
-            try:
-                finish = self._plain()
-            except LoopCapError:
-                pass
-            else:
-                self._notes.append("at all, since with checks its loops pass this driver's cap")
-                return finish
+        if not (outcome.stopped_at or others) and (finish := self._loops_alone(before)):
+            return finish
         worst = max(loops, key=lambda hit: hit.details[0])
         self.report.findings += [values.finding_for(runner, hit) for hit in (worst, *others)]
-        return finish
+        return runner.finish
+
+    def _loops_alone(self, before: Snapshot) -> Finish | None:
+        """A driver's cap does not count the loops that it unrolls, and checks can prevent that."""
+        built = build(self.kernel, _LOOPS_ONLY, detailed=False)
+        if isinstance(built, str) or self.options.checks == _LOOPS_ONLY:
+            return None
+        before.restore()
+        runner = self._runner(built)
+        outcome = runner.run()
+        if outcome.remarks & runtime.LOOP_CUT or outcome.stopped_at:
+            return None
+        self._keep_prints(runner, outcome)
+        self._notes.append("for most faults, since with the checks its loops pass the driver's cap")
+        self.report.findings += [values.finding_for(runner, hit) for hit in outcome.hits]
+        return runner.finish
 
     def _in_detail(self, quick: Runner, seen: Outcome, before: Snapshot) -> Finish:
         built = build(self.kernel, self.options.checks, True, self._aliases)
@@ -178,7 +183,9 @@ class Inquiry:
 
     def _explained(self, runner: Runner, replay: races.Replay, outcome: Outcome) -> list[Finding]:
         nans = sorted(_of_kind(runner, outcome.hits, "nan"), key=lambda hit: hit.invocation)
-        hits = _of_kind(runner, outcome.hits, "out-of-bounds", "assert", "loop-limit") + nans[:1]
+        hits = _of_kind(runner, outcome.hits, "out-of-bounds", "assert", "loop-limit")
+        unset = _of_kind(runner, outcome.hits, "uninitialized")
+        hits += [] if unset else nans[:1]  # Whatever lay in shared memory may have been a NaN.
         if outcome.diverged:  # The epochs of such a group mean nothing.
             found = [barriers.finding_for(runner, replay, outcome)]
         else:
@@ -186,7 +193,6 @@ class Inquiry:
             found = races.findings_for(runner, replay, racing)
             # A read that came too early is the race's doing.
             regions = {hit.details[0] for hit in racing}
-            unset = _of_kind(runner, outcome.hits, "uninitialized")
             hits += [hit for hit in unset if hit.details[0] not in regions]
         return found + [values.finding_for(runner, hit) for hit in hits]
 
@@ -200,7 +206,9 @@ class Inquiry:
             kinds |= {"race", "uninitialized"}
         if "race" in kinds or _of_kind(quick, seen.hits, "race"):
             kinds.add("uninitialized")
-        for hit in seen.hits:
-            if (kind := quick.shader.plan.sites[hit.site].kind) not in kinds:
-                extra.append((races.alone if kind == "race" else values.finding_for)(quick, hit))
+        if "uninitialized" in kinds:
+            kinds.add("nan")
+        for kind in set(KINDS) - kinds:
+            word = races.alone if kind == "race" else values.finding_for
+            extra += [word(quick, hit) for hit in _of_kind(quick, seen.hits, kind)]
         return extra

@@ -114,8 +114,9 @@ class Runner:
         size = self.shader.plan.local_size
         group, local = np.divmod(invocations.astype(np.int64), self.shader.group_size)
         groups = np.transpose(np.unravel_index(group, self.grid.groups, order="F"))
-        ids: NDArray[Any] = groups * size + np.transpose(np.unravel_index(local, size, order="F"))
-        return ids + np.array(self.grid.offset)
+        within = np.transpose(np.unravel_index(local, size, order="F"))
+        ids: NDArray[Any] = groups * size + within + self.grid.offset
+        return ids
 
     def locate(self, invocation: int) -> Location:
         return self.grid.locate(self._global_ids(np.array([invocation]))[0].tolist())

@@ -74,7 +74,7 @@ def sanitize(
     max_prints: int = MAX_PRINTS,
     loop_limit: int = LOOP_LIMIT,
 ) -> AbstractContextManager[Report]:
-    """Check every kernel call in a `with` block for races, bad indices, divergent barriers and more.
+    """Check every kernel call in a `with` block for races, bad indices, barriers and more.
 
     With `on_error="raise"`, a faulty call raises `SanitizerError`, printf writes to standard
     output, and what cannot be checked gives a warning. With "collect", all of that only goes into

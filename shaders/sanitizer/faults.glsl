@@ -44,10 +44,10 @@ uint glc_first_site = 0u;
 uvec3 glc_first = uvec3(0u), glc_first_more = uvec3(0u);
 
 bool glc_fault(bool failed, uint site, uvec3 details, uvec3 more) {
-    bool keep = failed && site != 0u && glc_first_site == 0u && !glc_stopped;
-    glc_first_site = keep ? site : glc_first_site;
-    glc_first = keep ? details : glc_first;
-    glc_first_more = keep ? more : glc_first_more;
+    uint keep = uint(failed && site != 0u && glc_first_site == 0u && !glc_stopped);
+    glc_first_site += keep * site;
+    glc_first += keep * details;
+    glc_first_more += keep * more;
     return failed;
 }
 

@@ -4,6 +4,9 @@
 // An access raises the epoch with atomicMax, which wipes an older epoch's marks, then adds its own
 // marks with atomicOr. `who` is an ID joined to its count of zero bits (a Berger code), so OR-ing
 // in any other ID changes it. Whichever access comes last sees them all, whatever the scheduling.
+//
+// These functions are inlined at every access, and branches there make drivers compile for
+// minutes. So an access that should leave no mark goes to a spare address.
 
 #define DIFFERS 8u  // two different values were written
 #define FLAGS 15u
@@ -29,16 +32,16 @@ void glc_begin_races() {
 }
 
 // The kinds of access that clash with these. Two writes clash only if their values differ.
-uint glc_clashing(uint marks) {
-    return ((marks & GLC_READ) != 0u ? GLC_WRITE | GLC_ATOMIC : 0u)
-        | ((marks & GLC_WRITE) != 0u ? GLC_READ | GLC_ATOMIC : 0u)
-        | ((marks & GLC_ATOMIC) != 0u ? GLC_READ | GLC_WRITE : 0u);
-}
+#define CLASHING(access) ( \
+    uint((access & (GLC_WRITE | GLC_ATOMIC)) != 0u) * GLC_READ \
+    | uint((access & (GLC_READ | GLC_ATOMIC)) != 0u) * GLC_WRITE \
+    | uint((access & (GLC_READ | GLC_WRITE)) != 0u) * GLC_ATOMIC)
 
-bool glc_clash(uint before, uint mine, uint who) {
+bool glc_clash(uint before, uint mine, uint clashing, uint who) {
     bool others = (before & ~mine & who) != 0u;
-    bool clash = (before & glc_clashing(mine)) != 0u || ((before | mine) & DIFFERS) != 0u;
-    if (others && !clash && (before & mine & GLC_WRITE) != 0u) glc_remarks |= GLC_COMPARE_VALUES;
+    bool clash = ((before & clashing) | ((before | mine) & DIFFERS)) != 0u;
+    bool undecided = others && !clash && (before & mine & GLC_WRITE) != 0u;
+    glc_remarks |= uint(undecided) * GLC_COMPARE_VALUES;
     return others && clash;
 }
 
@@ -48,10 +51,9 @@ bool glc_clash(uint before, uint mine, uint who) {
 uniform uint glc_value_shift;
 
 uint glc_differs(uint at, uint epoch, uint access, uint value) {
-    if ((access & GLC_WRITE) == 0u) return 0u;
     uint mine = epoch << 16 | (value >> glc_value_shift & 0xFFFFu);
-    uint before = atomicMax(glc_words[at], mine);
-    return before >> 16 == epoch && before != mine ? DIFFERS : 0u;
+    uint before = (access & GLC_WRITE) != 0u ? atomicMax(glc_words[at], mine) : mine;
+    return uint(before >> 16 == epoch && before != mine) * DIFFERS;
 }
 
 // To name a race's other access, the host replays while watching the one it knows.
@@ -59,14 +61,16 @@ uniform uvec4 glc_watched;       // access (0 when not watching), cell's address
 uniform uvec3 glc_watched_when;  // epoch, fenced epoch, whether in shared memory
 
 bool glc_meets_watched(bool is_shared, uint address, uint access, uint value, uint fenced) {
-    if (address != glc_watched.y || is_shared != (glc_watched_when.z != 0u)) return false;
+    bool same_cell = address == glc_watched.y && is_shared == (glc_watched_when.z != 0u);
     bool differs = (access & glc_watched.x & GLC_WRITE) != 0u && value != glc_watched.w;
-    if (glc_invocation == glc_watched.z) return false;
-    if (!differs && (glc_clashing(access) & glc_watched.x) == 0u) return false;
-    if (glc_group != glc_watched.z / GLC_GROUP_SIZE) return !is_shared;
-    uint earlier = glc_epoch < glc_watched_when.x ? access : glc_watched.x;
-    bool unfenced = !is_shared && fenced == glc_watched_when.y && earlier != GLC_READ;
-    return glc_epoch == glc_watched_when.x || unfenced;
+    bool clash = differs || (CLASHING(access) & glc_watched.x) != 0u;
+    bool same_group = glc_group == glc_watched.z / GLC_GROUP_SIZE;
+    bool read_first = glc_epoch < glc_watched_when.x && access == GLC_READ
+        || glc_epoch > glc_watched_when.x && glc_watched.x == GLC_READ;
+    bool unfenced = !is_shared && fenced == glc_watched_when.y && !read_first;
+    bool unordered = same_group && (glc_epoch == glc_watched_when.x || unfenced)
+        || !same_group && !is_shared;
+    return same_cell && clash && unordered && glc_invocation != glc_watched.z;
 }
 
 #else
@@ -80,18 +84,21 @@ uniform uint glc_shared_base;
 bool glc_shared(
     uint site, uint unset_site, uint access, bool inside, uint region, uint cell, uint value
 ) {
-    if (!inside) return false;
     uint at = glc_shared_base + (glc_slot * GLC_SHARED_CELLS + cell) * GLC_SHARED_PLANES;
+    at = inside ? at : GLC_SPARE;
     uvec3 details = uvec3(region, cell, value), when = uvec3(glc_epoch, 0u, 0u);
     bool untouched = atomicMax(glc_words[at], STAMP(glc_epoch)) == 0u;
-    glc_fault(untouched, unset_site, details, when);
-    if (site == 0u) return false;
+    glc_fault(untouched && inside, unset_site, details, when);
+    bool counts = inside && glc_tracking && site != 0u;
+    at = counts ? at : GLC_SPARE;
     uint mine = glc_local_code | access | glc_differs(at + 1u, glc_epoch, access, value);
-    bool race = glc_clash(atomicOr(glc_words[at], glc_tracking ? mine : 0u), mine, LOCAL_MASK);
+    uint before = atomicOr(glc_words[at], mine) * uint(counts);
+    bool race = glc_clash(before, mine, CLASHING(access), LOCAL_MASK);
 #if DETAILED
-    if (glc_watched.x != 0u) race = glc_meets_watched(true, cell, access, value, 0u);
+    bool meets = glc_meets_watched(true, cell, access, value, 0u);
+    race = glc_watched.x == 0u && race || meets && counts;
 #endif
-    return glc_fault(race && glc_tracking, site, details, when);
+    return glc_fault(race, site, details, when);
 }
 
 bool glc_shared(
@@ -113,29 +120,31 @@ uniform uvec2 glc_regions[GLC_REGIONS];  // where each buffer's or image's shado
 bool glc_device(
     uint site, uint is_image, uint access, bool inside, uint region, uint cell, uint value
 ) {
-    if (!inside || cell >= glc_regions[region].y) return false;
+    bool counts = inside && cell < glc_regions[region].y;
     uint at = glc_regions[region].x + cell * GLC_DEVICE_PLANES;
+    at = counts ? at : GLC_SPARE;
     uint values = at + GLC_DEVICE_PLANES - 2u, fenced = glc_fenced_epoch[is_image];
+    uint clashing = CLASHING(access), within = uint(counts && glc_tracking);
     uint mine = glc_group_code | access | glc_differs(values, 1u, access, value);
-    bool race = glc_clash(atomicOr(glc_words[at], mine), mine, ~FLAGS);
-    if (glc_tracking) {
-        mine = glc_local_code | access | glc_differs(values + 1u, fenced, access, value);
+    bool race = glc_clash(atomicOr(glc_words[at], mine) * uint(counts), mine, clashing, ~FLAGS);
+    mine = (glc_local_code | access | glc_differs(values + 1u, fenced, access, value)) * within;
 #if BARRIERS
-        uint unfenced;
-        if (access == GLC_READ) {
-            unfenced = glc_words[at + 2u];
-        } else {
-            atomicMax(glc_words[at + 2u], STAMP(fenced));
-            unfenced = atomicOr(glc_words[at + 2u], mine & ~GLC_READ);
-        }
-        if (unfenced >> GLC_EPOCH_SHIFT != fenced) unfenced = 0u;
-        race = glc_clash(unfenced, mine, LOCAL_MASK) || race;
-        atomicMax(glc_words[at + 1u], STAMP(glc_epoch));
-#endif
-        race = glc_clash(atomicOr(glc_words[at + 1u], mine), mine, LOCAL_MASK) || race;
+    uint unfenced;
+    if (access == GLC_READ) {
+        unfenced = glc_words[at + 2u];
+    } else {
+        atomicMax(glc_words[at + 2u], STAMP(fenced));
+        unfenced = atomicOr(glc_words[at + 2u], mine & ~GLC_READ);
     }
+    unfenced *= within * uint(unfenced >> GLC_EPOCH_SHIFT == fenced);
+    race = glc_clash(unfenced, mine, clashing, LOCAL_MASK) || race;
+    atomicMax(glc_words[at + 1u], STAMP(glc_epoch));
+#endif
+    uint before = atomicOr(glc_words[at + 1u], mine) * within;
+    race = glc_clash(before, mine, clashing, LOCAL_MASK) || race;
 #if DETAILED
-    if (glc_watched.x != 0u) race = glc_meets_watched(false, at, access, value, fenced);
+    bool meets = glc_meets_watched(false, at, access, value, fenced);
+    race = glc_watched.x == 0u && race || meets && counts;
 #endif
     return glc_fault(race, site, uvec3(region, cell, value), uvec3(glc_epoch, fenced, 0u));
 }

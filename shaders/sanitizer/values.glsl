@@ -5,7 +5,7 @@ uint glc_index(uint site, uint index, uint count, uvec2 outer, inout bool inside
     bool outside = index >= count;
     glc_fault(outside && inside, site, uvec3(outer, index), uvec3(count, 0u, 0u));
     inside = inside && !outside;
-    return outside ? 0u : index;
+    return index * uint(!outside);
 }
 
 bool glc_texel(uint site, ivec3 at, ivec3 size) {

@@ -7,24 +7,24 @@ from dataclasses import replace
 
 from ..language import builtins
 from ..report import Finding
-from ..rewrite.plan import ATOMIC, WRITE, Site
+from ..rewrite.plan import ATOMIC, READ, WRITE
 from ..runner import Hit, Outcome, Runner
 from .common import VERBS, access_at, cell_name, finding_at, position
 
 Replay = Callable[..., Outcome]
 #: Each racing line takes a replay. Lines past this many are reported without their other access.
-MOST_REPLAYS = 32
+MOST_LINES = 32
 _EXEMPT = "if this is a deliberate lock-free hand-off, add `// sanitize: ignore race` to the line"
 
 
-def _other_access(runner: Runner, replay: Replay, hit: Hit) -> Hit | None:
+def _other_access(runner: Runner, replay: Replay, hit: Hit, access: int = 0) -> Hit | None:
     sites = runner.shader.plan.sites
     site, (number, cell, value, epoch, fenced, _) = sites[hit.site], hit.details
     is_shared = site.origin == "shared"
     start = runner.memory.regions[number][0]
     outcome = replay(
         glc_watched=(
-            site.access,
+            access or site.access,
             cell if is_shared else start + cell * runner.shader.device_planes,
             hit.invocation,
             value,
@@ -35,6 +35,14 @@ def _other_access(runner: Runner, replay: Replay, hit: Hit) -> Hit | None:
     others.sort(key=lambda other: position(sites[other.site]))
     earlier = [other for other in others if position(sites[other.site])[:2] < position(site)[:2]]
     return earlier[-1] if earlier else next(iter(others), None)
+
+
+def _pair_behind(runner: Runner, replay: Replay, innocent: Hit) -> tuple[Hit, Hit] | None:
+    """The shadow flags every later access to a cell with a race, also one that is in order. The
+    race is then between an earlier access of its invocation and whoever else came by."""
+    visitor = _other_access(runner, replay, innocent, READ | WRITE | ATOMIC)
+    partner = visitor and _other_access(runner, replay, visitor)
+    return (visitor, partner) if visitor and partner else None
 
 
 def _explained(runner: Runner, one: Hit, other: Hit) -> tuple[str, str]:
@@ -102,22 +110,24 @@ def alone(runner: Runner, hit: Hit) -> Finding:
 
 
 def findings_for(runner: Runner, replay: Replay, hits: Sequence[Hit]) -> list[Finding]:
-    sites: list[Site] = runner.shader.plan.sites
+    sites = runner.shader.plan.sites
     found: list[Finding] = []
+    #: By file, line and region.
     named: dict[tuple[str, int, int], Finding] = {}
-    replays = 0
-    unpaired = []
+    followed = 0
     for hit in sorted(hits, key=lambda hit: position(sites[hit.site])):
         file, line, _ = position(sites[hit.site])
         if known := named.get((file, line, hit.details[0])):
             found.append(replace(known, count=hit.times))
-        elif (replays := replays + 1) > MOST_REPLAYS:
+        elif (followed := followed + 1) > MOST_LINES:
             found.append(alone(runner, hit))
         elif partner := _other_access(runner, replay, hit):
-            found.append(pair := _pair(runner, hit, partner))
-            named[pair.file, pair.line, hit.details[0]] = pair
+            found.append(finding := _pair(runner, hit, partner))
+            named[finding.file, finding.line, hit.details[0]] = finding
+        elif pair := _pair_behind(runner, replay, hit):
+            finding = _pair(runner, *pair)
+            if named.setdefault((finding.file, finding.line, hit.details[0]), finding) is finding:
+                found.append(finding)
         else:
-            unpaired.append(hit)
-    # Once two others have raced on a cell, the shadow also flags an innocent access to it.
-    racing = {number for _, _, number in named}
-    return found + [alone(runner, hit) for hit in unpaired if hit.details[0] not in racing]
+            found.append(alone(runner, hit))
+    return sorted(found, key=lambda finding: finding.other is None)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..._model.errors import did_you_mean
 from ..._model.ndrange import Triple
 from . import builtins, constants, types
 from . import syntax as s
@@ -39,6 +40,8 @@ class Program:
     #: Each function's accesses to buffers and shared memory.
     accesses: list[tuple[str, s.Expression, Mode]] = field(default_factory=list)
     defined: set[str] = field(default_factory=set)
+    #: The names of all variables, in whatever scope.
+    variables: set[str] = field(default_factory=set)
 
     def reached_from(self, names: set[str]) -> set[str]:
         found, pending = set(names), list(names)
@@ -92,8 +95,11 @@ class _Resolver:
 
     def declare(self, node: s.Declare) -> None:
         base = self.type_of(node.type_name)
-        storage = next((word for word in _STORAGES if word in node.qualifiers), "private")
+        stated = [word for word in _STORAGES if word in node.qualifiers]
+        storage: s.Storage = stated[0] if stated else "private"
         block = (node.type_name.at.text, base) if node.type_name.is_block else None
+        if storage == "buffer" and not block:
+            raise s.Unsupported(node.at, "a buffer variable outside a block")
         if block and not node.declarators:
             for name, kind in base.fields.items():
                 self.add(s.Symbol(name, kind, storage, block))
@@ -111,6 +117,7 @@ class _Resolver:
 
     def add(self, symbol: s.Symbol) -> s.Symbol:
         self.names[symbol.name] = symbol
+        self.program.variables.add(symbol.name)
         if len(self.names.maps) == 1:
             self.program.globals.append(symbol)
         return symbol
@@ -289,7 +296,8 @@ class _Resolver:
         cost, best = min(fitting, key=lambda pair: pair[0], default=(1, None))
         if builtins.is_known(name):
             is_numeric = all(kind.scalar or kind.is_opaque for kind in given)
-            return None if cost and is_numeric else best
+            has_outputs = best and any(parameter.is_written for parameter in best.parameters)
+            return None if cost and is_numeric and not has_outputs else best
         return best or next(iter(candidates), None)
 
 
@@ -305,6 +313,10 @@ def _select(node: s.Field) -> None:
     base, name = node.base, node.last.text
     if name in base.type.fields:
         node.type, positions = base.type.fields[name], [list(base.type.fields).index(name)]
+    elif base.type.fields:
+        raise node.last.error(
+            f"there is no field '{name}'", did_you_mean(name, base.type.fields).strip()
+        )
     else:
         node.type, positions = types.vector(base.type.scalar, len(name)), components(name)
     if isinstance(base.value, tuple) and max(positions) < len(base.value):

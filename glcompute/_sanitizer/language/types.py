@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
+
+from ..._model.layout import Numeric
 
 # Each scalar with its vectors' prefix, in the order of implicit conversion.
 _PREFIXES = {"bool": "b", "int8_t": "i8", "uint8_t": "u8", "int16_t": "i16", "uint16_t": "u16"}
 _PREFIXES |= {"int": "i", "uint": "u", "int64_t": "i64", "uint64_t": "u64"}
 _PREFIXES |= {"float16_t": "f16", "float": "", "double": "d"}
-_SCALAR_OF = {prefix: scalar for scalar, prefix in _PREFIXES.items()}
-_SCALAR_OF |= {"i32": "int", "u32": "uint", "f32": "float", "f64": "double"}
-_SYNONYMS = {"int32_t": "int", "uint32_t": "uint", "float32_t": "float", "float64_t": "double"}
 _RANK = {scalar: rank for rank, scalar in enumerate(_PREFIXES)}
-_SHAPED = re.compile(r"(\w*?)(vec|mat)([234])(?:x([234]))?")
 OPAQUE = re.compile(r"([iu]?|[iu]64)(image|sampler)(1D|2D|3D|Cube|Buffer)(\w*)")
 FLOATS = ("float16_t", "float", "double")
 
@@ -97,14 +95,12 @@ def array(element: Type, length: int | None) -> Type:
 BOOL, INT, UINT, FLOAT = (vector(name) for name in ("bool", "int", "uint", "float"))
 
 
+@lru_cache(1024)
 def built_in(name: str) -> Type | None:
-    if name in _PREFIXES or name in _SYNONYMS:
-        return vector(_SYNONYMS.get(name, name))
-    if (shaped := _SHAPED.fullmatch(name)) and shaped[1] in _SCALAR_OF:
-        scalar, length = _SCALAR_OF[shaped[1]], int(shaped[3])
-        if shaped[2] == "vec":
-            return vector(scalar, length)
-        return matrix(scalar, length, int(shaped[4] or length))
+    if numeric := Numeric.named(name):
+        if numeric.columns == 1:
+            return vector(numeric.scalar, numeric.rows)
+        return matrix(numeric.scalar, numeric.columns, numeric.rows)
     if OPAQUE.fullmatch(name) or name == "atomic_uint":
         return Type("opaque", name)
     return VOID if name == "void" else None
@@ -136,7 +132,11 @@ def conversion_cost(given: Type, wanted: Type) -> int | None:
         return 0
     if given.kind == wanted.kind == "array" and None in (given.length, wanted.length):
         return 0
-    if given.scalar in ("", "bool") or with_scalar(given, wanted.scalar) != wanted:
+    if (
+        given.scalar in ("", "bool")
+        or not wanted.scalar
+        or with_scalar(given, wanted.scalar) != wanted
+    ):
         return None
     if _RANK[given.scalar] > _RANK[wanted.scalar]:
         return None

@@ -102,13 +102,16 @@ class Expressions:
             return f"glc_barrier({self.plan.add(site)}u, {self.path})"
         if fence_bits(name) and self.watches_barriers:
             return f"(glc_fences |= {fence_bits(name)}u, {name}())"
-        if checks and node.arguments:
-            if builtins.ATOMIC.fullmatch(name):
-                return self.atomic(node, is_used)
-            if images.is_texel_access(name) and (text := images.texel_access(self.places, node)):
-                return text
-            if name and not builtins.is_known(name):
-                return self.unknown_call(node)
+        if checks and len(node.arguments) > 1 and builtins.ATOMIC.fullmatch(name):
+            return self.atomic(node, is_used)
+        if (
+            checks
+            and images.is_texel_access(node)
+            and (text := images.texel_access(self.places, node))
+        ):
+            return text
+        if checks and name and not builtins.is_known(name):
+            return self.unknown_call(node)
         dimensions = "".join(f"[{self.text(size) if size else ''}]" for size in node.dimensions)
         return f"{node.at.text}{dimensions}({', '.join(map(self.text, node.arguments))})"
 

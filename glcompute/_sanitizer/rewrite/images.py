@@ -5,13 +5,17 @@ from __future__ import annotations
 from ..language import builtins, types
 from ..language import syntax as s
 from ..language.resolve import chain_of
+from ..language.types import Type
 from . import words
 from .places import Place, Places, sequence
-from .plan import ATOMIC, READ, WRITE, Site
+from .plan import ATOMIC, READ, WRITE, Plan, Site
 
 
-def is_texel_access(name: str) -> bool:
-    return name in ("imageLoad", "imageStore", "texelFetch") or name.startswith("imageAtomic")
+def is_texel_access(node: s.Call) -> bool:
+    name, count = node.built_in, len(node.arguments)
+    if name == "imageStore" or name.startswith("imageAtomic"):
+        return count > 2
+    return name in ("imageLoad", "texelFetch", "texelFetchOffset") and count > 1
 
 
 def number_parameter(name: str) -> str:
@@ -37,11 +41,23 @@ def _widened(text: str, count: int, fill: int) -> str:
     return f"ivec3({text}{f', {fill}' * (3 - count)})"
 
 
+def _size(plan: Plan, kind: Type, image: str, level: list[str]) -> str:
+    function = "imageSize" if kind.is_image else "textureSize"
+    if function in plan.program.variables:  # A variable hides it, so call it from further up.
+        qualifiers = "coherent volatile readonly writeonly" * kind.is_image
+        result, function = types.vector("int", builtins.axes(kind)).name, f"glc_{function}"
+        plan.helpers.add(
+            f"{result} {function}({qualifiers} {kind.name} i{', int l' * len(level)}) "
+            f"{{ return {function[4:]}(i{', l' * len(level)}); }}"
+        )
+    return f"{function}({', '.join([image, *level])})"
+
+
 def texel_access(places: Places, node: s.Call) -> str | None:
     """None where the call is left as it is. Drivers make an access outside an image harmless."""
     plan, name, kind = places.plan, node.at.text, node.arguments[0].type
     count = builtins.axes(kind)
-    if not count or "MS" in kind.name:
+    if not count or "MS" in kind.name or name == "texelFetchOffset":
         plan.note(f"for faults in {name}()", node.at)
         return None
     access = WRITE if name == "imageStore" else ATOMIC if "Atomic" in name else READ
@@ -55,15 +71,14 @@ def texel_access(places: Places, node: s.Call) -> str | None:
         wanted = operand if position else coordinate
         names.append(places.temporary(wanted, node.at))
         steps.append(f"{names[-1]} = {wanted.name}({places.rewrite(argument)})")
-    size = f"imageSize({image.text})"
-    if name == "texelFetch":
-        size = f"textureSize({', '.join([image.text, *names[1:]])})"
+    size = _size(plan, kind, image.text, level=names[1:] if name == "texelFetch" else [])
     size = _widened(size, count, 1) + " * ivec3(1, 1, 6)" * is_cube
     at = _widened(names[0], coordinate.length or 1, 0)
 
     def site(check: str) -> int:
         label = image.name.replace("{}", "...")
-        return plan.add(Site(check, node.at, node.at, access, label, kind))
+        resource = image.symbol.name if image.symbol and not image.symbol.is_parameter else ""
+        return plan.add(Site(check, node.at, node.at, access, label, kind, resource=resource))
 
     inside = places.temporary(types.BOOL, node.at)
     steps.append(f"{inside} = glc_texel({site('out-of-bounds')}u, {at}, {size}) && {image.inside}")

@@ -148,6 +148,7 @@ class Places:
             step.base.type,
             "buffer" if unsized else "",
             is_signed=step.index.type != UINT,
+            resource=place.symbol.block[0] if place.symbol and place.symbol.block else "",
         )
 
     def region_number(self, place: Place) -> str:
@@ -202,7 +203,7 @@ class Places:
         call += f", {access}u, {place.inside}, {self.region_number(place)}"
 
         def mark(cells: str, selector: str, part: Type) -> str:
-            if not access & WRITE:
+            if not (access & WRITE and plan.variant.detailed):
                 return f"{call}, {cells}, 0u)"
             if words.scalar_count(part) > words.MOST_SCALARS:
                 return f"{call}, {cells}, glc_invocation)"

@@ -17,6 +17,7 @@ from .regions import Region
 
 _EXEMPTION = re.compile(r"(?://|/\*).*?\bsanitize: *ignore\b *([\w-]+(?: *, *[\w-]+)*)?")
 
+NOWHERE = Token("", "name")
 # The bits of an access.
 READ, WRITE, ATOMIC = 1, 2, 4
 
@@ -49,6 +50,8 @@ class Site:
     origin: Literal["", "buffer", "shared", "loop"] = ""
     #: For bounds, whether the index is an `int`.
     is_signed: bool = False
+    #: For bounds, the driver's name for the block or image.
+    resource: str = ""
     format: Format | None = None
 
 
@@ -63,9 +66,11 @@ class Plan:
     reached: set[str]
     regions: dict[str, Region] = field(default_factory=dict)
     #: Site 0 stands for no check.
-    sites: list[Site] = field(default_factory=lambda: [Site("", *[Token("", "name")] * 2)])
+    sites: list[Site] = field(default_factory=lambda: [Site("", NOWHERE, NOWHERE)])
     #: What is not checked, each a phrase to follow "did not check the shader".
     notes: list[str] = field(default_factory=list)
+    #: Functions to define ahead of the user's code.
+    helpers: set[str] = field(default_factory=set)
 
     def add(self, site: Site) -> int:
         """The site's number, or 0 if its check is off or its line is exempt."""

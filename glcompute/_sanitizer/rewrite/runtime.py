@@ -17,12 +17,13 @@ from ..language import builtins
 from ..language.parser import parse
 from ..language.resolve import resolve
 from ..language.syntax import Unsupported
-from .plan import ATOMIC, READ, WRITE, Plan, Variant
+from .plan import ATOMIC, NOWHERE, READ, WRITE, Plan, Variant
 from .regions import find_regions
 from .statements import Statements
 
-# The first of the buffer's words. Two for each site follow: its hits and its best rank.
-STOP, REMARKS, PRINTED, COUNTERS = 0, 1, 2, 4
+# The first of the buffer's words. SPARE is a cell's worth of shadow that nobody heeds, and COUNTERS
+# has two words for each site: its hits and its best rank.
+STOP, REMARKS, PRINTED, SPARE, COUNTERS = 0, 1, 2, 16, 32
 # The bits of REMARKS.
 COMPARE_VALUES, EPOCH_OVERFLOW, LOOP_CUT = 1, 2, 4
 #: The hits whose details are kept for each site, and the words of one.
@@ -94,7 +95,7 @@ class Instrumented:
 
     @property
     def last_epoch(self) -> int:
-        return 2 ** (32 - self._epoch_shift) - 1
+        return (1 << (32 - self._epoch_shift)) - 1
 
     @property
     def shared_cells(self) -> int:
@@ -125,6 +126,7 @@ class Instrumented:
             "STOP": STOP,
             "REMARKS": REMARKS,
             "PRINTED": PRINTED,
+            "SPARE": SPARE,
             "COUNTERS": COUNTERS,
             "COMPARE_VALUES": COMPARE_VALUES,
             "EPOCH_OVERFLOW": EPOCH_OVERFLOW,
@@ -144,6 +146,7 @@ class Instrumented:
             "PRINT_WORDS": self.print_words,
         }
         head = " ".join(f"const uint GLC_{name} = {value}u;" for name, value in constants.items())
+        head += " ".join(sorted(self.plan.helpers))
         return self.original.with_tokens([*generated(head), *_runtime(self.features), *self.body])
 
 
@@ -163,7 +166,7 @@ def instrument(code: Code, local_size: Triple, variant: Variant) -> Instrumented
         for item in program.items:
             statements.top_level(item)
     except RecursionError:
-        raise Unsupported(Token("", "name"), "code that is nested too deeply") from None
+        raise Unsupported(NOWHERE, "code that is nested too deeply") from None
     calls = ["glc_begin", *statements.initializers, "glc_shader", "glc_end"]
     main = generated(f"void main() {{ {' '.join(f'{name}();' for name in calls)} }}")
     return Instrumented(plan, code, [*statements.output, *main])

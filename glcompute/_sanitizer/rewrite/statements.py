@@ -47,7 +47,9 @@ class Statements:
 
     def global_variables(self, node: s.Declare) -> None:
         """An initializer that needs checks moves to a function, which runs ahead of `main`."""
-        self.output += node.head
+        # NVIDIA takes `length()`, and the value of an assignment, for reads of a buffer.
+        is_block = node.type_name.is_block
+        self.output += [t for t in node.head if not (is_block and t.text == "writeonly")]
         functions = []
         for position, declarator in enumerate(node.declarators):
             self.emit("," * bool(position), node.at)

@@ -1,0 +1,109 @@
+"""What the sanitizer costs, beside the unchecked kernel and beside `oclgrind --data-races`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+# A cache would hide the driver's compile time.
+os.environ |= {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0"}
+
+import numpy as np
+from harness import Row, median_seconds, parser, report
+
+import glcompute as glc
+from glcompute._glsl.code import Code
+from glcompute._glsl.tokens import generated
+from glcompute._sanitizer.options import Options
+from glcompute._sanitizer.rewrite.plan import Variant
+from glcompute._sanitizer.rewrite.runtime import instrument
+
+KERNELS = Path(__file__).resolve().parent / "sanitizer_kernels"
+ITEMS, LOCAL, STAGES = 1 << 20, 256, 21
+
+
+def oclgrind_seconds(name: str, items: int) -> float:
+    """Debian's oclgrind package has this program, which runs one kernel on stated arguments."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(KERNELS / "both.cl", folder)
+        Path(folder, "run.sim").write_text(
+            f"both.cl\n{name}\n{items} 1 1\n{LOCAL} 1 1\n"
+            f"<size={4 * items} range=0:1:{items - 1}>\n<size={4 * ITEMS // LOCAL} fill=0>\n"
+        )
+        start = time.perf_counter()
+        command = ["oclgrind-kernel", "--data-races", "run.sim"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+        assert not done.stderr, done.stderr[:1000]
+        return time.perf_counter() - start
+
+
+def running(name: str, with_oclgrind: bool) -> Row:
+    kernel = glc.Kernel.from_file(KERNELS / f"{name}.comp")
+    items = glc.to_device(np.arange(ITEMS, dtype=np.uint32))
+
+    def plain() -> np.ndarray:
+        return kernel(ITEMS, items=items, result=glc.Out(ITEMS // LOCAL))["result"]
+
+    def checked() -> np.ndarray:
+        with glc.sanitize() as found:
+            result = plain()
+        assert not found.unchecked
+        return result
+
+    assert (plain() == checked()).all()
+    seconds = median_seconds({"plain": plain, "checked": checked}, repeat=5, warm_up=0)
+    row: dict[str, object] = {
+        "kernel": name,
+        "unchecked, ms": 1e3 * seconds["plain"],
+        "sanitized, ms": 1e3 * seconds["checked"],
+        "times slower": seconds["checked"] / seconds["plain"],
+    }
+    if with_oclgrind:  # Less its start and its compiling, which one group takes too.
+        peer = oclgrind_seconds(name, ITEMS) - oclgrind_seconds(name, LOCAL)
+        row |= {"Oclgrind, ms": 1e3 * peer, "times faster": peer / seconds["checked"]}
+    return row
+
+
+def instrumenting() -> Row:
+    stage = (KERNELS / "stage.glsl").read_text().partition("\n")[2]
+    names = [f"stage{number}" for number in range(STAGES)]
+    text = (KERNELS / "particles.comp").read_text()
+    text = text.replace("DEFINITIONS", "".join(stage.replace("STAGE", name) for name in names))
+    calls = (f"p.energy += {name}(p, gl_LocalInvocationIndex, 0.01);" for name in names)
+    kernel = glc.Kernel(text.replace("CALLS", "\n".join(calls)))
+
+    def rewrite() -> Code:
+        return instrument(kernel._code, kernel.local_size, Variant(Options.checks)).code
+
+    code = rewrite()
+
+    def compile_anew() -> None:
+        unique = generated(f"const uint stamp = {time.time_ns() % 2**32}u;")
+        kernel._instrumented(code.with_tokens([*unique, *code.tokens]))
+
+    seconds = median_seconds({"rewrite": rewrite, "compile": compile_anew}, repeat=3, warm_up=0)
+    return {
+        "lines": text.count("\n") + STAGES - 1,
+        "instrumenting, ms": 1e3 * seconds["rewrite"],
+        "compiling the result, ms": 1e3 * seconds["compile"],
+        "ratio": seconds["rewrite"] / seconds["compile"],
+    }
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--no-oclgrind", action="store_true", help="skip the slow peer")
+    options = arguments.parse_args()
+    with_oclgrind = not options.no_oclgrind and bool(shutil.which("oclgrind-kernel"))
+    if not (with_oclgrind or options.no_oclgrind):
+        print("Oclgrind is left out; `apt install oclgrind` adds it.")
+    rows = [running(name, with_oclgrind) for name in ("reduction", "histogram")]
+    report({f"{ITEMS:,} items": rows, "Instrumenting": [instrumenting()]}, options.json)
+
+
+if __name__ == "__main__":
+    main()
