@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Generator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .._model.errors import Error
 from . import running
 from .devices import Devices, select
 
@@ -23,6 +24,7 @@ _MARKERS = (
     "or with False never, whatever --gl-sanitize says.",
 )
 _TEST = pytest.StashKey[running.RunningTest]()
+_BAD_MARKER = pytest.StashKey[str]()
 _RUN = pytest.StashKey["_Run"]()
 
 Wrapper = Generator[None, Any, None]
@@ -77,9 +79,8 @@ def gl_device(pytestconfig: pytest.Config) -> Device:
 
 
 def _needs_device(item: pytest.Item) -> bool:
-    return "gl_device" in getattr(item, "fixturenames", ()) or any(
-        marker.name in ("gl_extensions", "gl_sanitize") for marker in item.iter_markers()
-    )
+    has_fixture = "gl_device" in getattr(item, "fixturenames", ())
+    return has_fixture or item.get_closest_marker("gl_extensions") is not None
 
 
 def _folder_name(nodeid: str) -> str:
@@ -127,8 +128,9 @@ class _Run:
         return self._name_device() if is_due and any(map(_needs_device, items)) else []
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtest_setup")
-    def pytest_runtest_setup_extensions(self, item: pytest.Item) -> None:
-        """As a skip marker, so that the report points at the test."""
+    def pytest_runtest_setup_markers(self, item: pytest.Item) -> None:
+        if _BAD_MARKER in item.stash:
+            pytest.fail(item.stash[_BAD_MARKER], pytrace=False)
         markers = list(item.iter_markers("gl_extensions"))
         names = [name for marker in markers for name in marker.args]
         if any(marker.kwargs for marker in markers) or not all(isinstance(n, str) for n in names):
@@ -136,17 +138,21 @@ class _Run:
                 'gl_extensions takes names, as in gl_extensions("GL_ARB_gpu_shader_int64").', False
             )
         if markers and (reason := self.devices.reason_to_skip(names)):
+            # As a marker, so that the report points at the test.
             item.add_marker(pytest.mark.skip(reason=reason))
 
-    def _sanitizer(self, item: pytest.Item) -> AbstractContextManager[object]:
+    def _sanitize(self, item: pytest.Item, until: ExitStack) -> None:
         marker = item.get_closest_marker("gl_sanitize")
         options = dict(marker.kwargs) if marker else {}
-        stated = options.pop("enabled", marker.args[0] if marker.args else True) if marker else None
-        if not (self._option.gl_sanitize if marker is None else stated):
-            return nullcontext()
-        from .._sanitizer import sanitize
+        enabled = (*marker.args, True)[0] if marker else self._option.gl_sanitize
+        if options.pop("enabled", enabled):
+            from .._sanitizer import sanitize
 
-        return sanitize(on_error="raise", **options)
+            try:
+                until.enter_context(sanitize(on_error="raise", **options))
+            except (Error, TypeError) as error:
+                # Raising from a wrapper would leave pytest's fixtures half torn down.
+                item.stash[_BAD_MARKER] = f"gl_sanitize: {error}"
 
     def _phase(self, item: pytest.Item) -> Wrapper:
         if _TEST not in item.stash:
@@ -157,7 +163,8 @@ class _Run:
             )
         running.tests.append(item.stash[_TEST])
         try:
-            with self._sanitizer(item):
+            with ExitStack() as stack:
+                self._sanitize(item, stack)
                 yield
         finally:
             running.tests.pop()

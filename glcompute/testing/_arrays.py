@@ -69,10 +69,10 @@ def _complaint(
 ) -> list[str]:
     def row(flat: np.intp) -> str:
         at = tuple(map(int, np.unravel_index(flat, wrong.shape)))
-        return f"{list(at)} is {actual[at]!s}, expected {expected[at]!s} (off by {error[at]:.3g})"
+        return f"{list(at)} is {actual[at]!s}, expected {expected[at]!s} (off by {error[at]:.6g})"
 
     if not wrong.ndim:
-        return [f"{actual[()]!s} differs from {expected[()]!s} by {error:.3g}{rule}."]
+        return [f"{actual[()]!s} differs from {expected[()]!s} by {error:.6g}{rule}."]
     places, by_axis = np.flatnonzero(wrong), spans_by_axis(wrong)
     lines = [f"{len(places):,} of {wrong.size:,} values differ{rule}."]
     if len(places) > _LISTED:

@@ -106,6 +106,12 @@ def test_results_and_errors_cross_the_process_boundary(folder):
     assert "No device matches 'abacus'" in cli(*SAXPY, "--device", "abacus").stderr
 
 
+def test_numbers_from_a_pipe():
+    command = [sys.executable, "-m", "glcompute", *map(str, SAXPY[:-1]), "y=-"]
+    result = subprocess.run(command, input=b"10\n20\n30\n", capture_output=True, timeout=120)
+    assert b"[10, 22, 34]" in result.stdout
+
+
 def test_scripts_in_the_working_folder_are_not_imported(folder):
     (folder / "random.py").write_text("raise SystemExit('the wrong module')")
     result = python("-P", "-m", "glcompute", *SAXPY)

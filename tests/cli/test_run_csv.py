@@ -139,6 +139,8 @@ def test_skipped_lines_are_mentioned():
 def test_a_large_file_is_refused(monkeypatch):
     monkeypatch.setattr(csv_table, "MOST_BYTES", 1024)
     assert "past the limit of 1 KiB" in refusal("run", *arguments("1\n" * 600, "float"))
+    monkeypatch.setattr(csv_table, "MOST_LINES", 10)
+    assert "past the limit of 10 lines" in refusal("run", *arguments("1\n" * 11, "float"))
 
 
 def table_of(text):

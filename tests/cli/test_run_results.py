@@ -182,6 +182,13 @@ def test_the_sanitizer_fails_the_run_and_saves_nothing():
     assert clean.out.endswith("[1, 3, 5]\nsanitizer: no findings\n")
 
 
+def test_the_loop_limit_can_be_set():
+    file = shader("buffer Y { uint y; };", "for (uint k = 0u; k < 50u; k++) y += k;")
+    run = ("run", file, "--size", 1, "y=0", "--sanitize", "--loop-limit")
+    assert "loop-limit" in refusal(*run, 10, status=1)
+    assert "y: uint = 1225" in command(*run, 100).out
+
+
 def test_printf_and_assert_need_no_flag():
     run = ("run", shader("uniform uint n;", 'printf("i=%u\\n", i); assert(i < n);'), "--size", 2)
     assert command(*run, "n=2").out.startswith("[0, 0, 0] i=0\n[1, 0, 0] i=1\nran")

@@ -27,6 +27,8 @@ def test_always(): race()
 def test_never(): race()
 @pytest.mark.gl_sanitize(checks=["nan"])
 def test_other_checks(): race()
+@pytest.mark.gl_sanitize(checks=["typo"])
+def test_bad_marker(): pass
 """
 
 
@@ -108,9 +110,9 @@ def test_the_sanitizer(run):
         lines = [line for line in text.splitlines() if line.startswith(("FAILED", "ERROR"))]
         return sorted(line.split("::")[1].split()[0] for line in lines)
 
-    assert failed(run(RACY)[1]) == ["test_always"]
+    assert failed(run(RACY)[1]) == ["test_always", "test_bad_marker"]
     text = run(RACY, "--gl-sanitize")[1]
-    assert failed(text) == ["test_always", "test_in_fixture", "test_plain"]
+    assert failed(text) == ["test_always", "test_bad_marker", "test_in_fixture", "test_plain"]
     assert "SanitizerError" in text
 
 

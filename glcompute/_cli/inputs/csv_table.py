@@ -19,7 +19,9 @@ from ..._model.errors import ArgumentError, byte_size
 from ..._model.layout import AnyArray
 from .csv_numbers import PATTERNS, Decimal, is_number, stands_for_number, to_numbers
 
+STANDARD_INPUT = "<stdin>"
 MOST_BYTES = 64 << 20
+MOST_LINES = 2_100_000
 # How many rows decide the separator, and how far down the header may stand.
 _SAMPLE = 200
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)\s*|```\w*")
@@ -136,7 +138,11 @@ def _is_one_number(line: str) -> bool:
 
 def _text_of(file: str) -> str:
     try:
-        with Path(file).open("rb") as stream:
+        with (
+            open(0, "rb", closefd=False)
+            if file == STANDARD_INPUT
+            else Path(file).open("rb") as stream
+        ):
             data = stream.read(MOST_BYTES + 1)
     except OSError as error:
         raise ArgumentError(f"Cannot read {file}: {error.strerror}.") from None
@@ -230,6 +236,8 @@ def _is_row_numbers(rows: list[Row]) -> bool:
 
 def read_table(file: str, decimal: Decimal | None) -> Table:
     text = _text_of(file)
+    if text.count("\n") > MOST_LINES:
+        raise ArgumentError(f"{file} is past the limit of {MOST_LINES:,} lines. Use .npy.")
     if stated := re.match(r'"?sep=([^"\n])"?\n', text):
         separator, text = stated[1], text[stated.end() - 1 :]
     else:

@@ -15,7 +15,7 @@ from ..._model.pictures import PICTURE_FORMATS, read_picture
 from ..assignments import Literal, parse_literal
 from ..shader import require_file
 from .csv_numbers import Decimal
-from .csv_table import Table, read_table
+from .csv_table import STANDARD_INPUT, Table, read_table
 from .generators import NAMES, Generator, parse_generator
 
 _TABLE = re.compile(r"(.+\.(?:csv|tsv|txt))(?::([^/\\]+))?", re.IGNORECASE | re.DOTALL)
@@ -75,6 +75,8 @@ def _typed(literal: Literal, label: str) -> Typed:
 def parse_source(text: str, label: str, decimal: Decimal | None) -> Source:
     if generator := parse_generator(text, label):
         return generator
+    if text == "-":
+        return Columns(read_table(STANDARD_INPUT, decimal), None)
     # Shells expand ~ after = in some places only.
     file = str(Path.home() / text[2:]) if text.startswith("~/") else text
     suffix = Path(file).suffix.lower()

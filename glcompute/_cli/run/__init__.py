@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,7 +42,8 @@ class Job:
     seed: int
     decimal: Decimal | None
     sanitize: bool
-    print_from: tuple[int, ...] | None
+    #: The options of `sanitize` that were given.
+    debugging: dict[str, Any]
     #: 0 for no timing.
     repeat: int
 
@@ -140,9 +141,7 @@ def command(
     file: File,
     values: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[NAME=VALUE]...", help="The shader's arguments.", show_default=False
-        ),
+        typer.Argument(metavar="NAME=VALUE", help="The shader's arguments.", show_default=False),
     ] = None,
     size: options.Size = None,
     groups: options.Groups = None,
@@ -167,6 +166,10 @@ def command(
         typer.Option(
             "--print-from", metavar="X[,Y[,Z]]", help="Show printf of this global ID only."
         ),
+    ] = None,
+    loop_limit: Annotated[
+        int | None,
+        typer.Option("--loop-limit", metavar="N", help="Loop trips that the sanitizer allows."),
     ] = None,
     time: Annotated[bool, typer.Option("--time", help="Time the dispatch.")] = False,
     repeat: Annotated[
@@ -196,7 +199,7 @@ def command(
       zeros  ones  range  random           one element for each invocation
       zeros:1000  zeros:640x480            ... or this many
       range:0:1:0.25  random:1000:-1:1     START:STOP:STEP, [SIZE:]LOW:HIGH
-      x.npy  x.csv  x.csv:COLUMN  x.png    files
+      x.npy  x.csv  x.csv:COLUMN  x.png    files; - is CSV on standard input
 
     \b
     Examples:
@@ -215,6 +218,9 @@ def command(
         raise ArgumentError(
             "With --groups, each local size would run different invocations. Use --size to compare."
         )
+    debugging: dict[str, Any] = {} if loop_limit is None else {"loop_limit": loop_limit}
+    if print_from is not None:
+        debugging["print_from"] = options.axes(print_from, "--print-from")
     job = Job(
         shaders,
         options.grid_from(size, groups, offset),
@@ -223,7 +229,7 @@ def command(
         seed,
         "point" if decimal == "point" else "comma" if decimal else None,
         sanitize,
-        None if print_from is None else options.axes(print_from, "--print-from"),
+        debugging,
         repeat or (_DEFAULT_REPEAT if time or len(shaders) > 1 else 0),
     )
     outcome: Outcome = in_child("run.job", job, timeout)

@@ -88,7 +88,7 @@ def _dispatch(job: Job, kernel: Kernel, arguments: Arguments, outcome: Outcome) 
         from ..._sanitizer import sanitize
 
         checks = None if job.sanitize else ()
-        with sanitize(on_error="collect", checks=checks, print_from=job.print_from) as report:
+        with sanitize(on_error="collect", checks=checks, **job.debugging) as report:
             kernel(job.grid, **arguments.keywords())
     outcome.report = report.to_dict()
     outcome.findings = [str(finding) for finding in report.findings]
