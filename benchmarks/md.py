@@ -1,4 +1,4 @@
-"""Molecular dynamics on LAMMPS's Lennard-Jones benchmark, beside LAMMPS itself if it is installed."""
+"""Molecular dynamics on LAMMPS's Lennard-Jones benchmark, beside LAMMPS where it is installed."""
 
 from __future__ import annotations
 

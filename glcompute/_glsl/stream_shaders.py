@@ -25,7 +25,7 @@ class TableNames(NamedTuple):
     block: str
     read: str
     length: str
-    count: str
+    elements: str
     shift: str
 
     @classmethod

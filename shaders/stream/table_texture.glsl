@@ -1,15 +1,15 @@
 // A parameter table for a pixel shader: a texture whose rows are 2^SHIFT texels long.
 // glcompute supplies the words in capitals.
 uniform SAMPLER TABLE;
-uniform int COUNT;
+uniform int ELEMENTS;
 uniform int SHIFT;
 
 #define TEXEL(at) texelFetch(TABLE, ivec2((at) & ((1 << SHIFT) - 1), (at) >> SHIFT), 0)
 
-int LENGTH() { return COUNT; }
+int LENGTH() { return ELEMENTS; }
 
 TYPE READ(int glc_at) {
-    if (uint(glc_at) >= uint(COUNT)) return TYPE(0);
+    if (uint(glc_at) >= uint(ELEMENTS)) return TYPE(0);
 #if COMPONENTS == 3  // Few GPUs have texels of three numbers.
     return TYPE(TEXEL(3 * glc_at).x, TEXEL(3 * glc_at + 1).x, TEXEL(3 * glc_at + 2).x);
 #else

@@ -91,7 +91,7 @@ def _check_names(text: StreamText, arguments: Mapping[str, object]) -> None:
 
 
 def _stated_length(text: StreamText, length: object) -> int:
-    if isinstance(length, DeviceArray | list | tuple) or getattr(length, "ndim", 0):
+    if isinstance(length, DeviceArray | list | tuple) or getattr(length, "shape", ()) != ():
         example = ", ".join(f"{name}=..." for name in text.streams) or "n"
         raise ArgumentError(
             f"Streams go by name, and only a length by position: kernel({example})."

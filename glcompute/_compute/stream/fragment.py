@@ -102,7 +102,7 @@ class FragmentBackend:
             for key, data in work.tables.items():
                 inputs[key] = self._texture(data, self._text.tables[key])
                 names = TableNames.of(key)
-                settings.set_int(names.count, len(data))
+                settings.set_int(names.elements, len(data))
                 settings.set_int(names.shift, inputs[key].shift)
             used = [key for key in inputs if program.location(key) >= 0]
             for unit, key in enumerate(used):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..._compute.array import DeviceArray, empty, to_device, zeros
+from ..._compute.bound import BoundKernel
 from ..._compute.device import Device, require_compute
-from ..._compute.kernel import BoundKernel
 from ..._model.errors import ArgumentError, DeviceError
 from ..._model.layout import AnyArray
 from .grid import LONGEST_CUTOFF, Grid

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from ..._compute.array import DeviceArray, empty
+from ..._compute.bound import BoundKernel
 from ..._compute.device import Device
-from ..._compute.kernel import BoundKernel, Kernel
+from ..._compute.kernel import Kernel
 from ..._model.errors import DeviceError, byte_size
 from ..._model.files import SHADERS
 from .._scan import scan_into
@@ -124,7 +126,7 @@ class Lists:
 
     def rebuild(self) -> None:
         """Lists that do not fit are noted in the status."""
-        for step in (*self._sorting, *self._listing):
+        for step in chain(self._sorting, self._listing):
             step()
 
     def bind(self, kernel: Kernel, **arguments: object) -> list[BoundKernel]:

@@ -104,7 +104,8 @@ def _species(value: object, atoms: int, given: dict[str, AnyArray]) -> tuple[Any
 
 def _table(array: AnyArray, label: str, count: int) -> AnyArray:
     if array.ndim == 1:  # The Lorentz-Berthelot rules.
-        return np.add.outer(array, array) / 2 if label == "sigma" else np.outer(array, array) ** 0.5
+        column = array[:, None]
+        return np.asarray((column + array) / 2 if label == "sigma" else np.sqrt(column * array))
     table = np.broadcast_to(array, (count, count))
     _require(table, np.isclose(table, table.T, 1e-9, 0), label, "equal to its mirror image")
     return np.minimum(table, table.T)
