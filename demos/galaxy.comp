@@ -10,12 +10,15 @@
 #endif
 
 struct Body { vec3 position, velocity; };
-layout(std430) buffer Cores { Body cores[2]; float clock; };
+layout(std430) buffer Cores { Body cores[2]; };
+layout(std430) buffer Clock { float clock; };
 layout(std430) buffer Stars { Body stars[]; };
 layout(r32ui) uniform uimage3D hits;  // One layer for each kind of star.
 layout(rgba16f) uniform image2D light;
 layout(rgba16f) uniform image2D glow;
-uniform sampler2D soft_light, light_mipmaps, soft_glow;
+uniform sampler2D soft_light;
+uniform sampler2D light_mipmaps;
+uniform sampler2D soft_glow;
 layout(rgba8) writeonly uniform image2D screen;
 
 uniform float delta_time;
@@ -70,7 +73,7 @@ Body newborn(uint i) {
     angle += 0.4 * scatter(cluster).x;
     if (kind(i) == NEBULA) size = 0.012;
     if (kind(i) == OLD) {
-        radius = 0.3 * pow(-log(random(own) + 1e-3), 1.2) * random(own);
+        radius = 0.3 * pow(-log(mix(0.001, 0.999, random(own))), 1.2) * random(own);
         angle = TAU * random(own), size = 0.04;
     }
     vec3 p = vec3(turn(angle) * vec2(radius, 0), 0) + size * scatter(own) * vec3(1, 1, 0.3);

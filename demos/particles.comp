@@ -12,7 +12,9 @@ layout(std430) buffer Particles { Particle particles[]; };
 layout(r32ui) uniform uimage3D hits;           // One layer for each of four speeds.
 layout(rgba16f) uniform image2D light;
 layout(rgba16f) uniform image2D glow;
-uniform sampler2D soft_light, light_mipmaps, soft_glow;
+uniform sampler2D soft_light;
+uniform sampler2D light_mipmaps;
+uniform sampler2D soft_glow;
 layout(rgba8) writeonly uniform image2D screen;
 
 uniform float time, delta_time;

@@ -96,7 +96,7 @@ void diffuse() {  // Scent spreads and fades, and the visitors add to it.
     imageStore(trail, pixel, vec4(scent, traffic, 0, 0));
 
     vec3 color = scent * vec3(0.0, 0.06, 0.09) + scent * traffic * vec3(0.22, 0.09, 0.005);
-    color *= min(0.25 + frame / 240.0, 1.0);  // The young colony is crowded, so dim it.
+    color *= min(0.35 + frame / 240.0, 1.0);  // The young colony is crowded, so dim it.
     color = 1.0 - exp(-color) + vec3(2, 8, 14) * 1e-4;
     imageStore(screen, pixel, vec4(pow(color, vec3(1.0 / 2.2)), 1));
 }
