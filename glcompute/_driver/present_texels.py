@@ -1,8 +1,9 @@
-"""What scenes do to images besides dispatching: copying one, and drawing over one."""
+"""What scenes do to images besides dispatching: copying, reading a texel, and drawing."""
 
 from __future__ import annotations
 
 from .._glsl.code import Code
+from .._model.layout import AnyArray
 from . import reflection
 from .context import Context
 from .program import FRAGMENT, VERTEX, ComputeProgram, Program
@@ -19,11 +20,23 @@ def copy_texture(source: Texture, target: Texture) -> None:
     if source.storage and target.storage:
         target.storage.copy_from(source.storage)
         return
-    size = (*source.extent[::-1], 1, 1)[:3]
+    _copy(source, (0, 0), target)
+
+
+def _copy(source: Texture, corner: tuple[int, int], target: Texture) -> None:
+    """Fill `target` from the part of `source` that starts at `corner`."""
+    size = (*target.extent[::-1], 1, 1)[:3]
     with source.context as gl:
         copy = gl.function("CopyImageSubData", "v:uuiiiiuuiiiiiii")
-        copy(source.name, source.target, 0, 0, 0, 0, target.name, target.target, 0, 0, 0, 0, *size)
+        start, end = (source.name, source.target, 0, *corner, 0), (target.name, target.target)
+        copy(*start, *end, 0, 0, 0, 0, *size)
         source.context.check("copying an image")
+
+
+def read_texel(source: Texture, at: tuple[int, int]) -> AnyArray:
+    texel = Texture(source.context, "2D", (1, 1), source.format)
+    _copy(source, at, texel)
+    return texel.read().reshape(-1)
 
 
 class PixelProgram(ComputeProgram):

@@ -28,7 +28,7 @@ from .._model.formats import KINDS, OPAQUE_TYPE
 from .._model.layout import AnyArray, Array, Type, element_dtype, exact_dtype, plain_dtype
 from . import _shadertoy as shadertoy
 from ._controls import Control
-from ._inputs import Reader, built_in
+from ._inputs import KEYS, Reader, built_in
 from ._passes import Pass, arrange, local_size, pass_pragmas
 from ._pragmas import Clause, Pragma, scene_pragmas
 from ._resources import AnyResource, BufferResource, ImageResource
@@ -315,6 +315,17 @@ class Plan:
         for resource in self.resources.values():
             if isinstance(resource, ImageResource):
                 resource.check_source()
+
+    @property
+    def has_state(self) -> bool:
+        """Whether a frame can depend on the frames before it."""
+        others = (resource for name, resource in self.resources.items() if name != SCREEN)
+        reads_images = any("imageLoad" in one.kernel._code.names for one in self.passes)
+        return reads_images or any(resource.writable or resource.source for resource in others)
+
+    def takes_key(self, key: str) -> bool:
+        named = (f"key_{key}", f"key_{key}_pressed")
+        return any(name in self.built_ins for name in named) or bool(self.keyboards and key in KEYS)
 
     def varies(self, name: str) -> bool:
         """Whether the window's size or a slider can change this name's size or value."""

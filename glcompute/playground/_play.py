@@ -19,7 +19,7 @@ from ._headless import run_headless
 from ._plan import Channels
 from ._recorders import check_recordable, unused_name
 from ._scene import Scene, checked_fps, checked_resolution
-from ._show import Callback, Show, say
+from ._show import Callback, NoWindowError, Show, say
 
 
 @contextmanager
@@ -35,10 +35,10 @@ def _try_window(show: Show) -> str | None:
     """Run in a window; or return why none can open."""
     if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
         return "There is no display"
-    from ._loop import run_in_window
-    from ._window import NoWindowError, open_window
-
     try:
+        from ._loop import run_in_window
+        from ._window import open_window
+
         with open_window(show) as window, _as_default(window.device):
             run_in_window(show, window)
     except NoWindowError as error:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numbers
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -144,7 +144,7 @@ class Scene:
         includes, file = Includes(self._options.include_dirs), self._file
         self._consulted = includes.consulted
         if not isinstance(file, SourceFile):
-            self._consulted.add(Path(os.path.realpath(file)))
+            self._consulted.add(Path(file).absolute())
             file = SourceFile.read(file)
         plan = Plan(file, self._options, self._device, includes)
         values = {name: control.default for name, control in plan.controls.items()}
@@ -193,6 +193,17 @@ class Scene:
         inputs.end_frame()
         self._drift += seconds - self._step
         inputs.time = self._drift + inputs.frame * self._step
+
+    def _redraw(self) -> None:
+        """Draw the last frame again. Only for a scene without state."""
+        inputs = self._inputs
+        last = replace(inputs, frame=inputs.frame - 1, time=inputs.time - inputs.delta_time)
+        self._runner().frame(last if inputs.frame else inputs)
+
+    def _checkpoint(self) -> Callable[[], None]:
+        """What undoes the next reload."""
+        storage, values = self._loaded, self._values
+        return lambda: vars(self).update(_loaded=storage, _values=values, _bound=None)
 
     def step(self, frames: int = 1) -> None:
         """Run the next frames, after any `once` passes that are due. It does not wait for them."""

@@ -15,6 +15,10 @@ from ._scene import Scene
 Callback = Callable[[Scene], object]
 
 
+class NoWindowError(Exception):
+    """Its message says why none can open."""
+
+
 @dataclass(frozen=True)
 class Show:
     path: Path

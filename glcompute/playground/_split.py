@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from .._glsl.code import Code
 from .._glsl.declarations import Declaration, parse_declarations
-from .._glsl.tokens import Token, generated, spelled
+from .._glsl.tokens import Token, generated, spelled, split_at
 from .._glsl.wellformed import check_wellformed
 from .._model.layout import Numeric
 from ._sizes import Axes
@@ -24,6 +25,22 @@ def _is_procedure(declaration: Declaration) -> bool:
     head = spelled(declaration.rest[:5])
     signatures = (f"void {declaration.name} ( )", f"void {declaration.name} ( void )")
     return declaration.kind in ("function", "prototype") and head.startswith(signatures)
+
+
+def _one_by_one(declaration: Declaration) -> list[Declaration]:
+    """`uniform sampler2D a, b;` as two declarations, so that a pass can have just one of them."""
+    rest, variables = declaration.rest, declaration.variables
+    is_list = declaration.kind == "variable" and len(variables) > 1 and rest[-1].text == ";"
+    if not is_list or "location" in declaration.layout:
+        return [declaration]
+    start = rest.index(variables[0].name)
+    parts = split_at(rest[start:-1], ",")
+    if len(parts) != len(variables):  # A syntax error, which is the driver's to report.
+        return [declaration]
+    return [
+        replace(declaration, rest=[*rest[:start], *part, rest[-1]], variables=[variable])
+        for part, variable in zip(parts, variables, strict=True)
+    ]
 
 
 def _free_names(tokens: Sequence[Token], structs: set[str]) -> Iterator[str]:
@@ -60,7 +77,9 @@ class Splitter:
     def __init__(self, code: Code) -> None:
         check_wellformed(code.tokens)
         self._code = code
-        self.declarations = parse_declarations(code.tokens)
+        self.declarations = [
+            one for found in parse_declarations(code.tokens) for one in _one_by_one(found)
+        ]
         #: The functions that could be passes.
         self.procedures = {
             d.name: i

@@ -1,0 +1,62 @@
+"""Noticing that a scene's files were saved.
+
+A scene has a few files, so asking about each is cheap. Unlike a system's notifications, that also
+works for folders that do not exist yet, links that move, and network or container mounts.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_Stamp = tuple[int, int, int, int] | None
+
+# Editors save in steps: they empty the file and fill it, or move it away and write another.
+_SETTLE_SECONDS = 0.01
+_MOST_SETTLING = 5
+# File times advance in ticks, and can lag the clock by one.
+_TICK_NANOSECONDS = 10_000_000
+
+
+def _stamp(path: Path) -> _Stamp:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._stamps: dict[Path, _Stamp] = {}
+
+    def _look(self) -> dict[Path, _Stamp]:
+        return {path: _stamp(path) for path in self._stamps}
+
+    @contextmanager
+    def loading(self, consulted: Callable[[], Iterable[Path]]) -> Iterator[None]:
+        """Watch the files that the block consults. A save during the block counts as a change."""
+        before, start = self._look(), time.time_ns() - _TICK_NANOSECONDS
+        try:
+            yield
+        finally:
+            self._stamps = {}
+            for path in consulted():
+                stamp = _stamp(path)
+                is_new = stamp and start <= max(stamp[2:]) <= time.time_ns()
+                self._stamps[path] = before.get(path, None if is_new else stamp)
+
+    def has_changed(self) -> bool:
+        """If so, it first waits a moment for the editor to finish."""
+        seen = self._look()
+        if seen == self._stamps:
+            return False
+        changed = [path for path, stamp in seen.items() if stamp != self._stamps[path]]
+        for _ in range(_MOST_SETTLING):
+            time.sleep(_SETTLE_SECONDS)
+            earlier, seen = seen, self._look()
+            if seen == earlier and all((stamp := seen[path]) and stamp[0] for path in changed):
+                break
+        return True
