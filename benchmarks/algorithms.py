@@ -81,13 +81,18 @@ def run(contender: Contender, name: str, calls: int) -> None:
 def measure(name: str, work: Work, contenders: list[Contender]) -> list[dict[str, object]]:
     expected = work.expected()
     errors = {c.name: checked_error(c, name, expected, work.tolerance) for c in contenders}
-    # Not in turns: a GPU takes longer to switch between OpenGL and CUDA than to run a kernel.
-    alone = {
-        c.name: harness.median_seconds({"": partial(run, c, name, 1)}, 3, 1)[""] for c in contenders
-    }
-    calls = {who: math.ceil(BATCH_SECONDS / seconds) for who, seconds in alone.items()}
+
+    def one_call(repeats: int) -> dict[str, float]:
+        # Not in turns: a GPU takes longer to switch between OpenGL and CUDA than to run a kernel.
+        return {
+            c.name: harness.median_seconds({"": partial(run, c, name, 1)}, repeats, 1)[""]
+            for c in contenders
+        }
+
+    calls = {who: math.ceil(BATCH_SECONDS / seconds) for who, seconds in one_call(1).items()}
     batches = {c.name: partial(run, c, name, calls[c.name]) for c in contenders}
-    each = {who: s / calls[who] for who, s in harness.median_seconds(batches, 7, 1).items()}
+    each = {who: s / calls[who] for who, s in harness.median_seconds(batches, 7, 2).items()}
+    alone = one_call(min(max(*calls.values(), 3), 31))
     return [
         {
             "work": name,

@@ -12,14 +12,12 @@ from .._model.errors import ArgumentError, DeviceError, byte_size
 from .._model.layout import AnyArray
 from . import allocation, copying, transfer
 from .context import Context, Resource, is_released
-from .gl import COPY_WRITE_BUFFER, delete
+from .gl import delete
 
 ModernglBuffer = moderngl.Buffer
 
 # Some drivers keep a buffer's size in 32 bits.
 LARGEST_BUFFER = 2**32 - 16
-_R8UI, _RED_INTEGER, _UNSIGNED_BYTE = 0x8232, 0x8D94, 0x1401
-_R32UI, _UNSIGNED_INT = 0x8236, 0x1405
 
 
 def check_buffer_size(size: int) -> None:
@@ -100,11 +98,8 @@ class Buffer(Resource):
         if not self.context.has_compute:
             self.write(np.zeros(size, np.uint8), offset)
             return
-        start = self.offset + offset
-        format, type = (_R8UI, _UNSIGNED_BYTE) if (start | size) % 4 else (_R32UI, _UNSIGNED_INT)
-        with self.context as gl:
-            gl.BindBuffer(COPY_WRITE_BUFFER, self.name)
-            gl.ClearBufferSubData(COPY_WRITE_BUFFER, format, start, size, _RED_INTEGER, type, None)
+        with self.context:
+            copying.clear(self.context, (self.name, self.offset + offset), size)
             self.context.check("clearing a buffer")
 
     def copy_from(self, source: Buffer, size: int | None = None) -> None:

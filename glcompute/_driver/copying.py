@@ -1,7 +1,7 @@
-"""Copying from buffer to buffer. The context is current.
+"""Copying and clearing buffers. The context is current.
 
-glCopyBufferSubData goes to a GPU's copy engine, which is built for the speed of the bus. A compute
-shader copies at the speed of the memory: over twenty times as fast on an H200.
+The driver's own calls for these go to a GPU's copy engine, which is built for the speed of the bus.
+A compute shader works at the speed of the memory: over twenty times as fast on an H200.
 """
 
 from __future__ import annotations
@@ -23,16 +23,15 @@ from .program import ComputeProgram
 #: A buffer's name and an offset into it.
 Place = tuple[int, int]
 
-_KEY = "copy program"
-_SMALLEST_FOR_SHADER = 1 << 20
+_SMALLEST_FOR_SHADER = 256 << 10
 _QUAD, _GROUP_BYTES = 16, 256 * 4 * 16
+_R8UI, _RED_INTEGER, _UNSIGNED_BYTE = 0x8232, 0x8D94, 0x1401
+_R32UI, _UNSIGNED_INT = 0x8236, 0x1405
 
 
 def copy(context: Context, source: Place, target: Place, size: int) -> None:
-    done = 0
-    if size >= _SMALLEST_FOR_SHADER and _suits_shader(context, source, target):
-        done = size - size % _QUAD
-        copy_by_shader(context, source, target, done)
+    # Within one buffer the ranges might overlap, which only the driver's call refuses.
+    done = 0 if source[0] == target[0] else _bulk(context, size, Source=source, Target=target)
     if done < size:
         gl = context.gl
         gl.BindBuffer(COPY_READ_BUFFER, source[0])
@@ -42,28 +41,41 @@ def copy(context: Context, source: Place, target: Place, size: int) -> None:
         )
 
 
-def _suits_shader(context: Context, source: Place, target: Place) -> bool:
-    if context.is_software or not context.has_compute or source[0] == target[0]:
-        return False
-    alignment = max(context.limits["storage_offset_alignment"], _QUAD)
-    return source[1] % alignment == target[1] % alignment == 0
+def clear(context: Context, target: Place, size: int) -> None:
+    """It needs OpenGL 4.3."""
+    done = _bulk(context, size, Target=target)
+    if done < size:
+        gl, start, rest = context.gl, target[1] + done, size - done
+        format, type = (_R8UI, _UNSIGNED_BYTE) if (start | rest) % 4 else (_R32UI, _UNSIGNED_INT)
+        gl.BindBuffer(COPY_WRITE_BUFFER, target[0])
+        gl.ClearBufferSubData(COPY_WRITE_BUFFER, format, start, rest, _RED_INTEGER, type, None)
 
 
-def copy_by_shader(context: Context, source: Place, target: Place, size: int) -> None:
-    """`size` is a multiple of 16, and the offsets are aligned for storage blocks."""
+def _is_faster_by_shader(context: Context, size: int) -> bool:
+    return size >= _SMALLEST_FOR_SHADER and context.has_compute and not context.is_software
+
+
+def _bulk(context: Context, size: int, **blocks: Place) -> int:
+    """Do what suits the shader, and say how many bytes that was. With no Source, it clears."""
+    if not _is_faster_by_shader(context, size):
+        return 0
     from .state import undoing  # It needs textures, which need buffers.
 
-    if _KEY not in context.cache:
-        code = preprocess(SourceFile.read(SHADERS / "copy.comp"), context.target)
-        context.cache[_KEY] = ComputeProgram(context, code)
-    program, gl = context.cache[_KEY], context.gl
+    if any(offset % context.limits["storage_offset_alignment"] for _, offset in blocks.values()):
+        return 0
+    key = ("copy program", *blocks)
+    if key not in context.cache:
+        file, defines = SourceFile.read(SHADERS / "copy.comp"), {"CLEAR": int(len(blocks) == 1)}
+        context.cache[key] = ComputeProgram(context, preprocess(file, context.target, defines))
+    program, gl, size = context.cache[key], context.gl, size - size % _QUAD
     most = min(context.limits["storage_block_bytes"] // _GROUP_BYTES, context.most_groups[0])
     commands: list[Command] = [(gl.UseProgram, (program.name,))]
     for start in range(0, size, most * _GROUP_BYTES):
         length = min(most * _GROUP_BYTES, size - start)
-        for block, (name, offset) in (("Source", source), ("Target", target)):
+        for block, (name, offset) in blocks.items():
             where = (SHADER_STORAGE_BUFFER, program.storage_blocks[block], name, offset + start)
             commands.append((gl.BindBufferRange, (*where, length)))
         commands.append((gl.DispatchCompute, (-(-length // _GROUP_BYTES), 1, 1)))
     commands.append((gl.MemoryBarrier, (ALL_BARRIER_BITS,)))
     run(commands + undoing(gl, commands) if context.shared else commands)
+    return size

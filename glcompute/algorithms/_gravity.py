@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._compute.array import DeviceArray
 from .._compute.device import Device, DeviceLike
+from .._compute.kernel import Kernel
 from .._model.errors import ArgumentError
 from .._model.layout import AnyArray
 from . import _operands as operands
@@ -69,34 +71,52 @@ def gravity(
             "positions": operands.resident(where, FLOAT, "positions", owner),
             "masses": operands.resident(weights, FLOAT, "masses", owner),
         }
-        result = new_array(owner, (len(where), 3), FLOAT)
-        for step in _steps(owner, len(where), float(softening)):
-            step(**arrays, accelerations=result)
+        result = _plan(owner, len(where), float(softening))(arrays)
         stays = isinstance(where, DeviceArray) or isinstance(weights, DeviceArray)
         return result if stays else result.numpy()
 
 
 @remembered
-def _steps(device: Device, count: int, softening: float) -> list[Step]:
+def _plan(
+    device: Device, count: int, softening: float
+) -> Callable[[dict[str, DeviceArray]], DeviceArray]:
     tuning = tuning_of(device)
-    bodies, width, slices = tuning.gravity_bodies, tuning.gravity_width, tuning.gravity_slices
-    if tuning.tiled:
-        kernel = shader(
-            device, "gravity", WIDTH=width, SLICES=slices, BODIES=bodies, LOADS=tuning.gravity_loads
-        )
-        groups = groups_for(count, width * bodies)
-    else:
-        kernel = shader(device, "gravity_direct", BODIES=bodies)
-        groups = groups_for(count, kernel.local_size[0] * bodies)
+    by_pairs = tuning.pairs_from is not None and count >= tuning.pairs_from
+    kernel, block = _by_pairs(device) if by_pairs else _by_bodies(device)
     sources = _SOURCES * max(1, tuning.gravity_pairs // (_SOURCES * max(count, 1)))
-    return [
-        Step(
-            kernel,
-            groups * kernel.local_size[0],
-            count=count,
-            first_source=first,
-            end_source=min(first + sources, count),
-            softening_squared=softening**2,
-        )
-        for first in range(0, count, sources)
-    ]
+    steps = []
+    for first in range(0, count, sources):
+        end = min(first + sources, count)
+        groups = groups_for(count, block)
+        if by_pairs:
+            groups = groups_for(end, block) * groups_for(end - first, block)
+        fixed = {"first_source": first, "end_source": end, "softening_squared": softening**2}
+        steps.append(Step(kernel, groups * kernel.local_size[0], count=count, **fixed))
+
+    def run(arrays: dict[str, DeviceArray]) -> DeviceArray:
+        result = new_array(device, (count, 3), FLOAT)
+        if by_pairs:
+            result.clear()
+        for step in steps:
+            step(**arrays, accelerations=result)
+        return result
+
+    return run
+
+
+def _by_pairs(device: Device) -> tuple[Kernel, int]:
+    """The kernel, and how many bodies a group has."""
+    tuning = tuning_of(device)
+    group, bodies = tuning.pairs_group, tuning.pairs_bodies
+    kernel = shader(device, "gravity_pairs", SUBGROUPS=tuning.subgroups, GROUP=group, BODIES=bodies)
+    return kernel, group * bodies
+
+
+def _by_bodies(device: Device) -> tuple[Kernel, int]:
+    tuning = tuning_of(device)
+    bodies, width = tuning.gravity_bodies, tuning.gravity_width
+    if not tuning.tiled:
+        kernel = shader(device, "gravity_direct", BODIES=bodies)
+        return kernel, kernel.local_size[0] * bodies
+    sizes = {"WIDTH": width, "SLICES": tuning.gravity_slices, "LOADS": tuning.gravity_loads}
+    return shader(device, "gravity", BODIES=bodies, **sizes), width * bodies

@@ -18,9 +18,13 @@ class Tuning:
     #: Whether invocations work together in tiles, as suits a GPU, or each by itself.
     tiled: bool
     subgroups: bool
+    #: From how many bodies on gravity visits each pair once, if the device can.
+    pairs_from: int | None = None
+    pairs_group: int = 128
+    pairs_bodies: int = 4
     reduce_group: int = 256
-    reduce_quads: int = 8
-    reduce_groups: int = 2048
+    reduce_quads: int = 16
+    reduce_groups: int = 512
     scan_group: int = 256
     scan_quads: int = 8
     #: How often a scan's group looks for another's total before it works that out itself.
@@ -46,10 +50,11 @@ def tuning_of(device: Device) -> Tuning:
     if _KEY not in device._cache:
         require_compute(device)
         subgroups = _has_subgroups(device)
+        pairs = subgroups and "GL_NV_shader_atomic_float" in device.extensions
         device._cache[_KEY] = (
             Tuning(False, subgroups, gravity_bodies=16, gravity_pairs=0)
             if device.is_software
-            else Tuning(True, subgroups)
+            else Tuning(True, subgroups, pairs_from=2**15 if pairs else None)
         )
     tuning: Tuning = device._cache[_KEY]
     return tuning

@@ -43,18 +43,30 @@ T from_partner(T mine, uint bits) {
 
 shared T team_totals[GROUP];
 
-// Returns the team's total. `before` gets that of the lanes below this one. After each level, a
-// lane has the total of an aligned run of lanes that is twice as long.
+// `mine` is the total of an aligned run of `bit` lanes. Make it that of a run twice as long.
+void merge(uint bit, inout T mine, inout T before) {
+    if (bit < LANES) {
+        T other_half = from_partner(mine, bit);
+        before = (LANE & bit) != 0u ? combine(before, other_half) : before;
+        mine = combine(mine, other_half);
+    }
+}
+
+// Returns the team's total. `before` gets that of the lanes below this one.
 T team_total(T mine, out T before) {
     before = IDENTITY;
-    for (uint level = 0u; level < 10u; level++) {  // A plain count, so that compilers unroll it.
-        uint bit = 1u << level;
-        if (bit < LANES) {
-            T other_half = from_partner(mine, bit);
-            if ((LANE & bit) != 0u) before = combine(before, other_half);
-            mine = combine(mine, other_half);
-        }
-    }
+#if SUBGROUPS
+    // Written out, since NVIDIA's compiler does not unroll the loop.
+    merge(1u, mine, before);
+    merge(2u, mine, before);
+    merge(4u, mine, before);
+    merge(8u, mine, before);
+    merge(16u, mine, before);
+    merge(32u, mine, before);
+    merge(64u, mine, before);
+#else
+    for (uint bit = 1u; bit < LANES; bit *= 2u) merge(bit, mine, before);
+#endif
     return mine;
 }
 

@@ -10,10 +10,13 @@ uniform uint count;
 // Like quads[q], with IDENTITY in place of whatever lies past the end.
 T4 padded_quad(uint q) {
     uint i = 4u * q;
-    if (i + 4u <= count) return quads[q];
     T4 quad = T4(IDENTITY);
-    if (i < count) quad.x = values[i];
-    if (i + 1u < count) quad.y = values[i + 1u];
-    if (i + 2u < count) quad.z = values[i + 2u];
+    if (i + 4u <= count) {
+        quad = quads[q];
+    } else if (i < count) {
+        quad.x = values[i];
+        if (i + 1u < count) quad.y = values[i + 1u];
+        if (i + 2u < count) quad.z = values[i + 2u];
+    }
     return quad;
 }

@@ -18,9 +18,9 @@ void store_clipped(uint q, T4 quad) {
     uint i = 4u * q;
     if (i + 4u <= count) {
         result_quads[q] = quad;
-        return;
+    } else if (i < count) {
+        result[i] = quad.x;
+        if (i + 1u < count) result[i + 1u] = quad.y;
+        if (i + 2u < count) result[i + 2u] = quad.z;
     }
-    if (i < count) result[i] = quad.x;
-    if (i + 1u < count) result[i + 1u] = quad.y;
-    if (i + 2u < count) result[i + 2u] = quad.z;
 }

@@ -13,18 +13,23 @@ vec3 position(uint body) {
     return vec3(positions[3u * body], positions[3u * body + 1u], positions[3u * body + 2u]);
 }
 
+float inverse_distance(vec3 d) {
+    return inversesqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening_squared))));
+}
+
+// In this order, because 1 / r^3 by itself underflows at the distances of planets in metres.
+float strength(float mass, float inverse) { return (mass * inverse) * (inverse * inverse); }
+
 // Adds the pull of `source`, a position and a mass, on a body at `here`: 13 instructions.
 vec3 with_pull(vec3 sum, vec3 here, vec4 source) {
     vec3 d = source.xyz - here;
-    float inverse = inversesqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening_squared))));
-    // In this order, because 1 / r^3 by itself underflows at the distances of planets in metres.
-    float strength = (source.w * inverse) * (inverse * inverse);
-    return fma(d, vec3(strength), sum);
+    return fma(d, vec3(strength(source.w, inverse_distance(d))), sum);
 }
 
 void deliver(uint body, vec3 sum) {
-    for (uint axis = 0u; axis < 3u; axis++) {
-        if (first_source > 0u) sum[axis] += accelerations[3u * body + axis];
-        accelerations[3u * body + axis] = sum[axis];
-    }
+    uint i = 3u * body;
+    if (first_source > 0u) sum += vec3(accelerations[i], accelerations[i + 1u], accelerations[i + 2u]);
+    accelerations[i] = sum.x;
+    accelerations[i + 1u] = sum.y;
+    accelerations[i + 2u] = sum.z;
 }

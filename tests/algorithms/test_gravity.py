@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.algorithms import pulls
+from support.algorithms import pulls, tuned_device
 
 import glcompute as glc
 from glcompute.algorithms import gravity
@@ -28,6 +28,26 @@ def test_on_both_sides_of_every_boundary(on, softening):
 
 def test_more_bodies_than_llvmpipe_has_loop_iterations():
     check(*bodies(66_000), 0.05, on=[0, 32_768, 65_535, 65_999])
+
+
+@pytest.fixture(scope="module")
+def by_pairs(device):
+    """Without subgroups on llvmpipe, where a team of eight takes few barriers."""
+    sizes = {"pairs_group": 8, "pairs_bodies": 4} if device.is_software else {}
+    return tuned_device(pairs_from=1, gravity_pairs=0, **sizes)
+
+
+@pytest.mark.parametrize("softening", [0.0, 0.1])
+def test_visiting_each_pair_once(by_pairs, softening):
+    for count in (1, 2, 7, 9, 31, 32, 33, 129, 511, 512, 513, 1025, 2047, 2048, 2049, 2600):
+        check(*bodies(count), softening, by_pairs)
+
+
+def test_pairs_in_metres_and_under_the_sanitizer(by_pairs):
+    positions, masses = bodies(1100)
+    check(positions * np.float32(1e14), masses * np.float32(1e20), 0.0, by_pairs)
+    with glc.sanitize():
+        check(positions[:70], masses[:70], 0.0, by_pairs)
 
 
 def test_the_figure_eight_orbit_closes(on):

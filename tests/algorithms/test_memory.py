@@ -83,22 +83,18 @@ def test_opengl_3_3_without_buffer_storage():
     assert "need OpenGL 4.3" in result.stdout, result.stderr
 
 
-@pytest.mark.parametrize("size", [16, 4080, 16_384, 16_400, 100_000])
-def test_the_copy_shader_copies_its_range_and_no_more(device, size):
-    context, data = device._context, noise(size + 512)
-    source, target = Buffer.holding(context, data), Buffer.zeroed(context, size + 1024)
-    with context:
-        copying.copy_by_shader(context, (source.name, 256), (target.name, 512), size)
-    assert np.array_equal(contents(target), np.pad(data[256:-256], 512))
-
-
-def test_a_copy_of_more_than_one_block(monkeypatch, device):
-    context, data = device._context, noise(100_000)
+@pytest.mark.parametrize("size", [0, 7, 16, 4081, 16_384, 16_400, 100_003])
+@pytest.mark.parametrize("offset", [256, 4])
+def test_the_shader_copies_and_clears_its_range_and_no_more(device, monkeypatch, size, offset):
+    context, data = device._context, noise(size + 600)
+    monkeypatch.setattr(copying, "_is_faster_by_shader", lambda context, size: True)
     monkeypatch.setitem(context.limits, "storage_block_bytes", 40_000)
-    source, target = Buffer.holding(context, data), Buffer.zeroed(context, data.size)
-    with context:
-        copying.copy_by_shader(context, (source.name, 0), (target.name, 0), data.size)
-    assert np.array_equal(contents(target), data)
+    source, target = Buffer.holding(context, data), Buffer.zeroed(context, size + 1024)
+    target.part(512, size).copy_from(source.part(offset, size))
+    assert np.array_equal(contents(target), np.pad(data[offset : offset + size], 512))
+    source.clear(offset, size)
+    data[offset : offset + size] = 0
+    assert np.array_equal(contents(source), data)
 
 
 @pytest.fixture

@@ -41,7 +41,9 @@ def device_on(path):
         return glc.default_device()
     if glc.default_device().is_software:
         return tuned_device(**SMALL_TILES)
-    return tuned_device(tiled=False, subgroups=False, gravity_bodies=16, gravity_pairs=0)
+    return tuned_device(
+        tiled=False, subgroups=False, pairs_from=None, gravity_bodies=16, gravity_pairs=0
+    )
 
 
 def sizes_on(path):
