@@ -48,6 +48,13 @@ def test_views_of_other_shapes():
     ]
 
 
+def test_the_view_says_where_a_large_array_changed():
+    file = shader("buffer A { int a[]; };", "a[at.y * 10 + at.x] = 1;")
+    run = ("run", file, "--size", "2,2", "--offset", "3,4")
+    assert "4 changed (x=3 y=4 to x=4 y=5)" in command(*run, "a=zeros:10x10").out
+    assert "4 changed ([43] to [54])" in command(*run, "a=zeros:100").out
+
+
 def test_json(device):
     assert document("run", *SAXPY, "--groups", 1, "--out", "y=y.npy") == {
         "ok": True,

@@ -169,7 +169,9 @@ def command(
     ] = None,
     loop_limit: Annotated[
         int | None,
-        typer.Option("--loop-limit", metavar="N", help="Loop trips that the sanitizer allows."),
+        typer.Option(
+            "--loop-limit", metavar="N", min=1, help="Loop trips that the sanitizer allows."
+        ),
     ] = None,
     time: Annotated[bool, typer.Option("--time", help="Time the dispatch.")] = False,
     repeat: Annotated[

@@ -130,7 +130,13 @@ def _run(job: Job, shader: Shader, sources: dict[str, Source | str], timing: Tim
     outcome.to_save = {out: _to_save(name, written, slots, file) for out, name in job.saved.items()}
     _dispatch(job, kernel, arguments, outcome)
     for slot, item in written.items():
-        item.changed = int(_differences(item.element, before[slot], item.array).sum())
+        changed = _differences(item.element, before[slot], item.array).ravel()
+        if count := np.count_nonzero(changed):
+            item.changed = int(count)
+            item.changed_span = (
+                int(changed.argmax()),
+                changed.size - 1 - int(changed[::-1].argmax()),
+            )
     outcome.written = list(written.values())
     if job.repeat and not outcome.findings:
         arguments.values = [Value(v.slot, before.get(v.slot, v.array)) for v in arguments.values]

@@ -21,6 +21,8 @@ class Written:
     format: Format | None = None
     #: How many elements the dispatch changed.
     changed: int = 0
+    #: The flat indices of the first and the last of them.
+    changed_span: tuple[int, int] = (0, 0)
 
 
 @dataclass

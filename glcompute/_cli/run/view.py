@@ -52,6 +52,13 @@ def _statistics(array: AnyArray) -> dict[str, Any]:
     return found
 
 
+def _place(flat: int, shape: tuple[int, ...], axes: str = "xyzw") -> str:
+    if len(shape) <= 1 and axes[0] == "x":
+        return f"[{flat}]"
+    index = reversed(np.unravel_index(flat, shape))
+    return " ".join(f"{axis}={n}" for axis, n in zip(axes, index, strict=False))
+
+
 def _summary(item: Written, leading: tuple[int, ...]) -> str:
     count, numbers = math.prod(leading), _statistics(item.array)
     size = " × ".join(f"{axis:,}" for axis in reversed(leading))
@@ -66,6 +73,9 @@ def _summary(item: Written, leading: tuple[int, ...]) -> str:
         if item.changed == count
         else f"{item.changed:,} changed"
     )
+    if 0 < item.changed < count and count > _MOST_ROWS:
+        places = dict.fromkeys(_place(at, leading) for at in item.changed_span)
+        parts[-1] += f" ({' to '.join(places)})"
     if numbers["min"] is not None and item.array.size > 1 and item.array.dtype != bool:
         parts += [f"{name} {_text(numbers[name])}" for name in ("min", "max", "mean")]
     if numbers["not_finite"]:
@@ -91,16 +101,15 @@ def _body(item: Written, leading: tuple[int, ...], everything: bool) -> list[str
         if item.format:
             columns = dict(zip("rgba", columns.values(), strict=False))
         names = [None if at is None else [*columns][at] for at in _ends(len(columns), most_columns)]
-        axes = "xyzw" if len(leading) > 1 else ""
+        axes = "xyzw"
     rows = [["", *(name or "..." for name in names)]]
     for at in _ends(math.prod(leading), most_rows):
         if at is None:
             rows.append(["..."])
             continue
         index = np.unravel_index(at, leading)
-        place = " ".join(f"{axis}={n}" for axis, n in zip(axes, reversed(index), strict=False))
         cells = [_text(columns[name][index], everything) if name else "..." for name in names]
-        rows.append([place or f"[{at}]", *cells])
+        rows.append([_place(at, leading, axes), *cells])
     return aligned(rows, ">")
 
 
