@@ -68,11 +68,11 @@ class _Describer:
         self.structs = struct_table(declarations)
         self.constants = integer_constants(declarations)
         self.indexed = indexed_by_global_id(declarations)
-        self.plain = _Leaves(leaf for leaf in full.uniforms if leaf.block_index < 0)
+        self.plain = _Leaves(leaf for leaf in full.uniforms if leaf.is_outside_blocks)
         self.active = {
             re.split(r"[.\[]", leaf.name)[0]
             for leaf in (used or full).uniforms
-            if leaf.block_index < 0
+            if leaf.is_outside_blocks
         }
         self.in_buffers = reflection.leaves(full.context.gl, full.name, reflection.BUFFER_VARIABLE)
 

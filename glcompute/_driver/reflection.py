@@ -13,6 +13,7 @@ _ACTIVE_RESOURCES, _LONGEST_NAME, _DATA_SIZE = 0x92F5, 0x92F6, 0x9303
 # In the order of Leaf's fields.
 _PROPERTIES = (0x92FA, 0x92FD, 0x92FC, 0x92FB, 0x92FE, 0x92FF, 0x9300)
 _TOP_LEVEL_PROPERTIES = (0x930C, 0x930D)
+_ATOMIC_COUNTER = 0x92DB
 _IMAGE_TYPES = range(0x904C, 0x906D)
 _SAMPLER_TYPES = {*range(0x8B5D, 0x8B65), *range(0x8DC0, 0x8DC6), *range(0x8DC9, 0x8DD9)}
 _SAMPLER_TYPES |= {*range(0x900C, 0x9010), *range(0x9108, 0x910E)}
@@ -31,6 +32,11 @@ class Leaf(NamedTuple):
     row_major: int
     top_level_length: int = 1
     top_level_stride: int = 0
+
+    @property
+    def is_outside_blocks(self) -> bool:
+        # NVIDIA gives an atomic counter the index of its buffer as a block index.
+        return self.block_index < 0 or self.gl_type == _ATOMIC_COUNTER
 
     @property
     def is_image(self) -> bool:

@@ -222,6 +222,8 @@ def test_atomic_counters():
     total = np.array([100], "u4")
     assert run(20, total=total, bins=glc.Out())["bins"].tolist() == [0, 0, 7]
     assert total.tolist() == [120]
+    with pytest.raises(glc.ArgumentError, match="needs a value for 'total'"):
+        run(20, bins=glc.Out())
     resident = glc.zeros((), "u4")
     run(20, total=resident, bins=glc.Out())
     assert resident.numpy() == 20
