@@ -203,6 +203,12 @@ def test_structs_whole_and_by_field():
     assert "past the end" in refusal("run", *run, "p=zeros", "p[2].mass=1")
 
 
+def test_rows_of_arrays_of_structs():
+    run = (shader("struct Q { int a, b; }; buffer B { Q q[][2]; };"), "--size", 1)
+    assert outputs(*run, "q=1,2,3,4")["q"] == [[{"a": 1, "b": 2}, {"a": 3, "b": 4}]]
+    assert "takes 4 numbers" in refusal("run", *run, "q=1,2")
+
+
 def test_blocks_arrays_of_blocks_and_counters():
     file = shader(
         """

@@ -98,11 +98,10 @@ def _from_grid(type: Type, grid: AnyArray, label: str, setting: Setting) -> AnyA
     """Numbers that have no padding, in rows of one element each or one after another."""
     element = element_of(type)
     shape, each = plain_dtype(element).shape, _numbers_in(element)
-    if not isinstance(element, Struct) and grid.shape[grid.ndim - len(shape) :] == shape:
+    has_fields = plain_dtype(element).base.names is not None
+    if not has_fields and grid.shape[grid.ndim - len(shape) :] == shape:
         leading = grid.shape[: grid.ndim - len(shape)]
         array = _allocate(type, leading or (1,), label, setting)
-        if array.dtype.names:
-            return _from_columns(type, list(grid.reshape(-1, each).T), label, setting)
         array[...] = converted(grid, array.dtype, label).reshape(array.shape)
         return array
     if isinstance(element, Numeric) and element.columns > 1:
