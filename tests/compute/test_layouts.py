@@ -278,3 +278,13 @@ def test_a_header_goes_with_a_device_array():
 def test_a_double_after_a_float_in_a_uniform_struct(declaration):
     run = kernel(declaration % "float a; double b;" + "buffer B { double y; };", "y = u.a + u.b;")
     assert run(1, u={"a": 1, "b": 1e-12}, y=glc.Out())["y"] == 1 + 1e-12
+
+
+@pytest.mark.parametrize(
+    ("element", "access"), [("int", "x[1]"), ("S", "x[1].n"), ("int[1]", "x[1][0]")]
+)
+def test_an_array_read_at_constant_indices_only_stays_unsized(element, access):
+    run = kernel(
+        f"struct S {{ int n; }}; layout(std430) buffer B {{ {element} x[]; }};", f"{access} = 4;"
+    )
+    assert run(1, x=glc.Out(3))["x"].view("i4").ravel().tolist() == [0, 4, 0]
