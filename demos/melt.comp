@@ -16,7 +16,7 @@ const vec3 LAMP = normalize(vec3(-0.4, 0.45, 0.8));
 
 layout(std430) buffer Positions { vec3 positions[]; };
 // Running means of the position, over a moment and over a while.
-struct Trail { vec3 recent; float molten; vec3 past; };
+struct Trail { vec3 recent; float molten; vec3 past; uint frames; };
 layout(std430) buffer Trails { Trail trails[]; };
 layout(std430) buffer Spheres { vec4 spheres[]; };  // As the camera sees them; w is the radius.
 layout(std430) buffer Camera { vec2 turn; vec3 last_mouse; };
@@ -28,8 +28,6 @@ layout(rgba8) writeonly uniform image2D screen;
 uniform float time;
 uniform vec2 resolution;
 uniform vec4 mouse;
-uniform float box;
-uniform bool fresh;
 uniform float cutaway = 1.0;  // How much of the near side is left out, to show the core
 
 #pragma scene buffer positions count(ATOMS)
@@ -65,20 +63,21 @@ void drag() {
 #pragma scene pass follow range(positions)
 void follow() {
     uint i = gl_GlobalInvocationID.x;
-    Trail trail = fresh ? Trail(positions[i], 0.0, positions[i]) : trails[i];
+    Trail trail = trails[i];
+    if (trail.frames++ == 0u) trail.recent = trail.past = positions[i];
     trail.recent = mix(trail.recent, positions[i], 0.3);
     trail.past = mix(trail.past, positions[i], 0.03);
     // In a crystal the two means agree, however hard the atom shakes.
     trail.molten = mix(trail.molten, smoothstep(0.15, 0.55, distance(trail.recent, trail.past)), 0.08);
     trails[i] = trail;
 
-    vec3 p = box > 0.0 ? trail.recent - box * round(trail.recent / box) : trail.recent;
+    vec3 p = trail.recent;
     float in_cut = min(p.x, min(p.y, p.z)) - 9.0 * (1.0 - cutaway);
     float shown = (1.0 - smoothstep(0.3, 0.6, in_cut) * step(0.01, cutaway))
                 * (1.0 - smoothstep(10.0, 15.0, length(p)));  // Vapour fades with distance.
     p.xz = rotation(0.62 + 0.22 * sin(0.45 * time) - turn.x) * p.xz;
     p.yz = rotation(0.45 - turn.y) * p.yz;
-    spheres[i] = vec4(p, box > 0.0 ? RADIUS * shown : 0.0);
+    spheres[i] = vec4(p, RADIUS * shown);
 }
 
 void stamp(vec4 sphere, bool for_lamp) {

@@ -20,7 +20,6 @@ from glcompute import algorithms, playground
 DT, STEPS_A_FRAME = 0.0125, 16
 HEATED_FRAMES, FRAMES_A_CYCLE = 480, 720
 HEAT = 3.0  # For each atom, in all.
-BOX = 44.0
 INK, COLD, HOT = "#aab4c8", "#6cc3ff", "#ffa24a"
 
 
@@ -29,7 +28,7 @@ def crystal() -> algorithms.Simulation:
     sites = np.indices((21, 21, 21)).reshape(3, -1).T - 10
     inside = (sites.sum(axis=1) % 2 == 1) & (np.abs(sites).sum(axis=1) <= 15)
     positions = 0.789 * sites[inside]
-    atoms = algorithms.Simulation(positions, box=BOX, dt=DT, temperature=0.5)
+    atoms = algorithms.Simulation(positions, dt=DT, temperature=0.5)
     # Random velocities would leave the crystal spinning slowly.
     spin = np.cross(positions, atoms.velocities).sum(axis=0) / (2 / 3 * np.sum(positions**2))
     atoms.velocities = atoms.velocities - np.cross(spin, positions)
@@ -43,7 +42,7 @@ class Plot:
     def __init__(self, height: int) -> None:
         self.height = height
         figure = Figure((3.8, 5.4), dpi=np.clip(height, 270, 2160) / 5.4, facecolor="none")
-        self.canvas: Any = FigureCanvasAgg(figure)
+        canvas: Any = FigureCanvasAgg(figure)
         figure.subplots_adjust(0.13, 0.13, 0.9, 0.88, hspace=0.36)
         upper, lower = figure.subplots(2, sharex=True)
         lower.set_xlim(0, HEATED_FRAMES * STEPS_A_FRAME * DT)
@@ -62,8 +61,8 @@ class Plot:
             (line,) = axes.plot([], [], color=color, lw=2, marker="o", ms=5, markevery=[-1])
             line.set_clip_on(False)
             self.curves.append((line, axes.set_title("", loc="right", color=color, fontsize=12)))
-        self.canvas.draw()
-        self.empty = self.canvas.copy_from_bbox(figure.bbox)
+        canvas.draw()
+        self.canvas, self.empty = canvas, canvas.copy_from_bbox(figure.bbox)
 
     def picture(self, history: list[tuple[float, float, float]]) -> NDArray[np.uint8]:
         self.canvas.restore_region(self.empty)
@@ -86,12 +85,12 @@ class Melt:
         frame = scene.frame % FRAMES_A_CYCLE
         if frame == 0:
             self.atoms = crystal()
+            scene["trails"].clear()
             self.history, self.start = [], self.atoms.time
         atoms = self.atoms
         atoms.run(STEPS_A_FRAME)
         positions = atoms.positions
         scene["positions"] = positions
-        scene["box"], scene["fresh"] = BOX, frame == 0
         if frame < HEATED_FRAMES:
             energy = atoms.total_energy / len(positions)
             self.history.append((atoms.time - self.start, atoms.temperature, energy))

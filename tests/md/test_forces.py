@@ -58,11 +58,27 @@ def test_clusters_far_apart_lose_no_precision(way, box):
     assert_matches(lennard_jones(positions, box, **way), reference(positions, box))
 
 
-@pytest.mark.parametrize("box", [None, 96.0])
-def test_atoms_that_fold_onto_each_other_do_not_meet(box):
-    # Tiles are four times the cutoff and skin: about 12.
-    positions = np.array([[0, 0, 0], [13.1, 0, 0], [11.9, 0, 0], [0, 1, -24], [-1.2, 0, 0]])
-    assert_matches(lennard_jones(positions, box, method="cells"), reference(positions, box))
+@given(
+    atoms=st.integers(2, 400),
+    box=st.sampled_from([None, 24.0, 37.0, 50.0, 200.0]),
+    cutoff=st.sampled_from([1.2, 2.5, 5.0]),
+    seed=st.integers(0, 99),
+)
+def test_a_chain_that_winds_through_many_tiles(atoms, box, cutoff, seed):
+    """Far atoms fold onto the same cells, and near ones lie across the tiles' borders."""
+    steps = np.random.default_rng(seed).integers(-1, 3, (atoms, 3)) * (1, -1, 1)
+    sites = steps.cumsum(axis=0)
+    sites = np.unique(sites % int(box) if box else sites, axis=0)
+    positions = sites + np.random.default_rng(seed).uniform(-0.03, 0.03, sites.shape)
+    result = lennard_jones(positions, box, cutoff, method="cells")
+    assert_matches(result, reference(positions, box, cutoff), tolerance=5e-6)
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_a_long_wire(axis):
+    positions = np.arange(50_000)[:, None] * 1.1 * np.eye(3)[axis]
+    near, next_near = (4 * (r**-12 - r**-6) for r in (1.1, 2.2))
+    assert lennard_jones(positions).energy == pytest.approx(49_999 * near + 49_998 * next_near)
 
 
 def test_lists_grow_for_a_dense_drop_in_a_thin_gas():

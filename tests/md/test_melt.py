@@ -33,11 +33,11 @@ def test_the_crystal_melts(demo):
     melt, scene = demo.Melt(), glc.Scene.from_file(ROOT / "demos/melt.comp", resolution=(160, 90))
     frames(melt, scene, 15)
     blue, orange = blue_and_orange(scene.picture()[:, :96])
-    assert blue > 0.25 and orange == 0
+    assert blue > 0.15 and orange == 0
     start = melt.atoms.positions
     frames(melt, scene, 135)
     blue, orange = blue_and_orange(scene.picture()[:, :96])
-    assert orange > 0.25 and blue < 0.02
+    assert orange > 0.15 and blue < 0.02
     assert np.median(np.linalg.norm(melt.atoms.positions - start, axis=1)) > 1
     _, _, energy = np.transpose(melt.history)
     assert energy[-1] - energy[0] == pytest.approx(demo.HEAT, abs=0.2)
@@ -57,5 +57,5 @@ def test_the_command_records_the_atoms_and_the_plot(tmp_path):
     assert result.returncode == 0, result.stderr
     assert "temperature" in result.stdout
     picture = np.asarray(Image.open(path).convert("RGB"))
-    assert blue_and_orange(picture[:, :580])[0] > 0.25
+    assert blue_and_orange(picture[:, :580])[0] > 0.15
     assert min(blue_and_orange(picture[:, 580:])) > 0

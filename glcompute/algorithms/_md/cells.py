@@ -7,10 +7,11 @@ import numpy as np
 from ..._compute.array import DeviceArray, empty, to_device, zeros
 from ..._compute.bound import BoundKernel
 from ..._compute.device import Device, require_compute
+from ..._compute.image import Image
 from ..._model.errors import ArgumentError, DeviceError
 from ..._model.layout import AnyArray
 from .grid import LONGEST_CUTOFF, Grid
-from .lists import Atoms, Lists, kernel
+from .lists import Atoms, Lists, as_array, kernel, largest_array
 from .method import RunawayError, Sums, with_fourth
 from .system import System
 
@@ -28,7 +29,7 @@ def _check(system: System, device: Device) -> None:
             f"method='cells' takes a cutoff of up to {LONGEST_CUTOFF} sigma, not "
             f"{system.cutoff.max():g}. Use method='all-pairs'."
         )
-    most = device._context.limits["storage_block_bytes"] // 16
+    most = largest_array(device) // 16
     if system.atoms > most:
         raise DeviceError(
             f"{system.atoms:,} atoms are past this driver's limit of {most:,} for one block. "
@@ -36,15 +37,20 @@ def _check(system: System, device: Device) -> None:
         )
 
 
-def _uploaded(system: System, velocities: AnyArray, grid: Grid, device: Device) -> Atoms:
+def _uploaded(
+    system: System, velocities: AnyArray, grid: Grid, device: Device
+) -> tuple[Atoms, Image]:
     units = np.rint(system.positions / grid.unit).astype(np.int64)
-    positions = to_device(with_fourth(units & 0xFFFFFFFF, system.species, "u4"), device=device)
-    return Atoms(
+    fractions = with_fourth(units & 0xFFFFFFFF, system.species, "u4")
+    texels = Image(fractions, "rgba32ui", kind="Buffer", device=device)
+    positions = as_array(texels)
+    atoms = Atoms(
         positions,
         to_device(with_fourth(velocities, 1 / system.masses[system.species], "f4"), device=device),
         to_device(with_fourth(units >> 32, np.arange(system.atoms), "i4"), device=device),
         anchors=positions.copy(),
     )
+    return atoms, texels
 
 
 class Cells:
@@ -52,12 +58,12 @@ class Cells:
         _check(system, device)
         self._system, self._device = system, device
         self._grid = Grid.fitting(system)
-        self._atoms = _uploaded(system, velocities, self._grid, device)
+        self._atoms, texels = _uploaded(system, velocities, self._grid, device)
         self._backup = self._atoms.copy()
         self._forces = zeros((system.atoms, 4), device=device)
         self._pairs = to_device(system.pairs, device=device)
         self._status = zeros((), _STATUS, device=device)
-        self._lists = Lists(self._atoms, self._status, self._grid)
+        self._lists = Lists(self._atoms, texels, self._status, self._grid)
         self._bound: dict[tuple[float, float], tuple[BoundKernel, list[BoundKernel]]] = {}
         #: Whether the lists and the forces are those of the positions.
         self._is_ready = False
@@ -65,7 +71,7 @@ class Cells:
         self._age, self._lifetime = 0, 8
 
     def _force(self, dt: float, **outputs: DeviceArray) -> list[BoundKernel]:
-        system, atoms = self._system, self._atoms
+        system = self._system
         shader = kernel(
             self._device,
             "force",
@@ -74,14 +80,11 @@ class Cells:
         )
         return self._lists.bind(
             shader,
+            writes=False,
             **outputs,
-            positions=atoms.positions,
-            velocities=atoms.velocities,
-            tiles=atoms.tiles,
-            status=self._status,
+            velocities=self._atoms.velocities,
             pairs=self._pairs,
             species=len(system.masses),
-            unit=self._grid.unit,
             dt=dt,
             longest_move=system.longest_move,
         )

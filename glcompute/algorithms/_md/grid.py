@@ -1,4 +1,4 @@
-"""The sizes of tiles, cells and lists. shaders/md/cells/space.glsl explains the layout."""
+"""The sizes of tiles, cells and lists, which space.glsl and grid.glsl explain."""
 
 from __future__ import annotations
 
@@ -37,16 +37,21 @@ class Grid:
         tile = max(4 * range, math.cbrt(10 * atoms) * sigma)
         tiles_in_box = max(int(box // tile), 1) if box else 0
         tile = box / tiles_in_box if box else tile
-        rows = max(int(min(tile / range * _ROWS_IN_RANGE, math.cbrt(atoms))), 1)
+        # About one cell for each atom, and enough that a search need not go round a folded tile.
+        cells = max(atoms, 64)
+        rows = max(int(min(tile / range * _ROWS_IN_RANGE, math.cbrt(cells))), 1)
         reach = math.ceil(range * rows / tile)
-        if rows < 2 * reach + 1:  # The search would come round to the same row twice.
+        if rows < 2 * reach + 1:  # In so small a box, the search would meet the same row twice.
             rows, reach = 1, 0
-        # About one cell for each atom.
-        along = max(int(min(atoms / rows**2, 8 * tile / sigma)), 1)
+        along = max(int(min(cells / rows**2, 8 * tile / sigma)), 1)
         density = min(atoms / box**3, sigma**-3) if box else 0.0
         capacity = roomy(min(4 / 3 * math.pi * range**3 * density, atoms))
         # Just under half the skin, which leaves room for every rounding error.
         return cls(tile, tiles_in_box, (along, rows, rows), range, reach, 0.499 * skin, capacity)
+
+    @property
+    def is_folded(self) -> bool:
+        return self.tiles_in_box != 1
 
     @property
     def unit(self) -> float:

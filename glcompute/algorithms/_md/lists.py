@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from ..._compute.array import DeviceArray, empty
 from ..._compute.bound import BoundKernel
 from ..._compute.device import Device
+from ..._compute.image import Image
 from ..._compute.kernel import Kernel
 from ..._model.errors import DeviceError, byte_size
 from ..._model.files import SHADERS
@@ -32,6 +32,26 @@ def kernel(device: Device, name: str, **defines: int) -> Kernel:
     return found
 
 
+def largest_array(device: Device) -> int:
+    """In bytes, for an array of uvec4 that is both a storage block and a buffer image."""
+    limits = device._context.limits
+    return min(limits["storage_block_bytes"], 16 * limits["texture_buffer_texels"])
+
+
+def as_array(texels: Image) -> DeviceArray:
+    """The memory of a buffer image."""
+    assert texels._texture.storage
+    return DeviceArray(texels.device, texels._texture.storage, texels.shape, texels.dtype)
+
+
+class _Part(NamedTuple):
+    """One buffer of lists."""
+
+    first: int
+    atoms: int
+    lists: Image
+
+
 class Atoms(NamedTuple):
     """All that there is to know about the atoms. move.comp says what each array holds."""
 
@@ -49,7 +69,9 @@ class Atoms(NamedTuple):
 
 
 class Lists:
-    def __init__(self, atoms: Atoms, status: DeviceArray, grid: Grid) -> None:
+    def __init__(self, atoms: Atoms, texels: Image, status: DeviceArray, grid: Grid) -> None:
+        """`texels` is the memory of the atoms' positions."""
+        self._texels = texels
         self._atoms, self._status, self._grid = atoms, status, grid
         self._device = device = status.device
         self._count = count = len(atoms.positions)
@@ -57,8 +79,6 @@ class Lists:
         self._starts = empty(math.prod(grid.cells) + 1, "u4", device=device)
         self._lengths = empty(count, "u4", device=device)
         self._sorting = self._bind_sorting()
-        #: For each buffer of lists: how many atoms it serves, and the arguments that describe it.
-        self._parts: list[tuple[int, dict[str, object]]] = []
         self._allocate(grid.capacity)
 
     def grow(self, longest: int) -> None:
@@ -66,7 +86,7 @@ class Lists:
 
     def _allocate(self, capacity: int) -> None:
         device, count = self._device, self._count
-        block = min(device._context.limits["storage_block_bytes"], _LARGEST_BLOCK)
+        block = min(largest_array(device), _LARGEST_BLOCK)
         each = block // (4 * capacity) // _INTERLEAVED * _INTERLEAVED
         size, most = 4 * capacity * count, _MOST_BYTES[device.is_software]
         if size > most or not each:
@@ -75,19 +95,18 @@ class Lists:
                 f"{byte_size(size)}, past the limit of {byte_size(most)}. Use a shorter cutoff, "
                 "or method='all-pairs'."
             )
-        parts: list[tuple[int, dict[str, object]]] = []
+        parts = []
         for first in range(0, count, each):
             atoms = min(each, count - first)
-            padded = -(-atoms // _INTERLEAVED) * _INTERLEAVED
-            lists = empty((padded * capacity // 4, 4), "u4", device=device)
-            described = {"first": first, "capacity": capacity, "lengths": self._lengths}
-            parts.append((atoms, {"lists": lists, **described}))
-        self._parts = parts
+            texels = -(-atoms // _INTERLEAVED) * _INTERLEAVED * capacity // 4
+            lists = Image.zeros(texels, "rgba32ui", kind="Buffer", device=device)
+            parts.append(_Part(first, atoms, lists))
+        self._parts, self._capacity = parts, capacity
         self._listing = self._bind_listing()
 
     def _bind_sorting(self) -> list[Callable[[], object]]:
         """The steps that sort the atoms by cell, and note where each cell starts."""
-        device, count, atoms = self._device, self._count, self._atoms
+        device, count, atoms, grid = self._device, self._count, self._atoms, self._grid
         counts = empty(self._starts.shape, "u4", device=device)
         tickets = empty((count, 2), "u4", device=device)
         members = empty(count, "u4", device=device)
@@ -96,12 +115,15 @@ class Lists:
         new = {"new_positions": positions, "new_velocities": velocities, "new_tiles": tiles}
         return [
             counts.clear,
-            kernel(device, "bin").bind(
+            kernel(device, "bin", FOLDED=int(grid.is_folded)).bind(
                 count,
                 positions=atoms.positions,
+                anchors=atoms.anchors,
+                tiles=atoms.tiles,
                 counts=counts,
                 tickets=tickets,
-                cells=self._grid.cells,
+                cells=grid.cells,
+                tiles_in_box=grid.tiles_in_box,
             ),
             partial(scan_into, counts, self._starts, exclusive=True),
             kernel(device, "place").bind(count, **cells),
@@ -112,23 +134,36 @@ class Lists:
     def _bind_listing(self) -> list[BoundKernel]:
         grid = self._grid
         return self.bind(
-            kernel(self._device, "list", FOLDED=int(grid.tiles_in_box != 1)),
-            positions=self._atoms.positions,
-            tiles=self._atoms.tiles,
+            kernel(self._device, "list", FOLDED=int(grid.is_folded)),
+            writes=True,
             starts=self._starts,
-            status=self._status,
             cells=grid.cells,
             reach=grid.reach,
             range=grid.range,
-            unit=grid.unit,
             tiles_in_box=grid.tiles_in_box,
         )
 
     def rebuild(self) -> None:
         """Lists that do not fit are noted in the status."""
-        for step in chain(self._sorting, self._listing):
+        for step in self._sorting:
             step()
+        for listing in self._listing:
+            listing()
 
-    def bind(self, kernel: Kernel, **arguments: object) -> list[BoundKernel]:
+    def bind(self, kernel: Kernel, *, writes: bool, **arguments: object) -> list[BoundKernel]:
         """The steps that run `kernel` on every atom and its list, until the lists next grow."""
-        return [kernel.bind(count, **part, **arguments) for count, part in self._parts]
+        return [
+            kernel.bind(
+                part.atoms,
+                first=part.first,
+                lists=as_array(part.lists) if writes else part.lists,
+                lengths=self._lengths,
+                capacity=self._capacity,
+                positions=self._texels,
+                tiles=self._atoms.tiles,
+                status=self._status,
+                unit=self._grid.unit,
+                **arguments,
+            )
+            for part in self._parts
+        ]

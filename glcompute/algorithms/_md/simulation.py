@@ -26,6 +26,8 @@ MethodName = Literal["cells", "all-pairs"]
 _METHODS = ("cells", "all-pairs")
 _STEPS_BETWEEN_BACKUPS = 256
 _FASTEST = 1e12
+# A much shorter step would move atoms by less than positions can resolve.
+_SHORTEST_DT = 1e-6
 
 
 def _method(
@@ -110,6 +112,9 @@ class Simulation:
     They start with `velocities`, or at rest; or at a `temperature`, with velocities drawn from
     `seed`. `masses` has an entry for each species. The rest is as for `lennard_jones`.
     """
+
+    # So that assigning to a misspelt name is an error.
+    __slots__ = ("_dt", "_known_sums", "_masses", "_method", "_seed", "_steps", "_system", "_time")
 
     def __init__(
         self,
@@ -209,9 +214,9 @@ class Simulation:
     @dt.setter
     def dt(self, value: float) -> None:
         checked = number(value, "dt")
-        if checked < 1e-12:
+        if checked < _SHORTEST_DT:
             raise ArgumentError(
-                f"'dt' is {checked:g}, but must be at least 1e-12, in reduced units."
+                f"'dt' is {checked:g}, but must be at least {_SHORTEST_DT:g}, in reduced units."
             )
         self._dt = checked
 

@@ -108,7 +108,7 @@ def _table(array: AnyArray, label: str, count: int) -> AnyArray:
         return np.asarray((column + array) / 2 if label == "sigma" else np.sqrt(column * array))
     table = np.broadcast_to(array, (count, count))
     _require(table, np.isclose(table, table.T, 1e-9, 0), label, "equal to its mirror image")
-    return np.minimum(table, table.T)
+    return np.asarray(np.minimum(table, table.T))
 
 
 def _refuse_coincident(positions: AnyArray) -> None:
@@ -192,7 +192,8 @@ class System:
 
 def _brought_in(positions: AnyArray, box: float | None, cutoff: float, sigma: float) -> AnyArray:
     if box is None:
-        width = np.ptp(positions, axis=0).max() if len(positions) else 0.0
+        with np.errstate(over="ignore"):
+            width = np.ptp(positions, axis=0).max() if len(positions) else 0.0
         if width > WIDEST * sigma:
             raise ArgumentError(
                 f"The atoms are spread over {width:g}, past the limit of {WIDEST:g} sigma. "

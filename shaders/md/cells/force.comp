@@ -8,9 +8,10 @@
 #include "status.glsl"
 layout(local_size_x = 512) in;
 
-layout(std430) restrict readonly buffer Positions { uvec4 positions[]; };
+// The same memory as other shaders' buffers. llvmpipe gathers texels twice as fast.
+uniform usamplerBuffer positions;
+uniform usamplerBuffer lists;
 layout(std430) restrict readonly buffer Tiles { ivec4 tiles[]; };
-layout(std430) restrict readonly buffer Lists { uvec4 lists[]; };
 layout(std430) restrict readonly buffer Lengths { uint lengths[]; };  // In uvec4s.
 layout(std430) restrict readonly buffer Pairs { vec4 pairs[]; };      // For each two species.
 layout(std430) restrict buffer Velocities { vec4 velocities[]; };
@@ -31,12 +32,12 @@ uvec4 own;
 vec4 pair;
 vec3 sum = vec3(0.0);
 
-void add(uint j, uvec4 other) {
+void add(int j, uvec4 other) {
 #if MIXTURE
     pair = pairs[own.w * species + other.w];
 #endif
     vec3 d = separation(own.xyz, other.xyz);
-    vec3 term = lennard_jones(dot(d, d), pair, j != i);  // A list is padded with its own atom.
+    vec3 term = lennard_jones(dot(d, d), pair, j != int(i));  // Its own number pads a list.
 #if MEASURE
     sum += term;
 #else
@@ -50,13 +51,14 @@ void main() {
         if (i == 0u) status.halted = 1u;
         return;
     }
-    own = positions[i];
+    own = texelFetch(positions, int(i));
     pair = pairs[0];
     uint at = list_start(gl_GlobalInvocationID.x, capacity);
     for (uint end = at + lengths[i] * INTERLEAVED; at < end; at += INTERLEAVED) {
-        uvec4 j = lists[at];
+        ivec4 j = ivec4(texelFetch(lists, int(at)));
         // All four loads are on their way before any is needed.
-        uvec4 a = positions[j.x], b = positions[j.y], c = positions[j.z], d = positions[j.w];
+        uvec4 a = texelFetch(positions, j.x), b = texelFetch(positions, j.y);
+        uvec4 c = texelFetch(positions, j.z), d = texelFetch(positions, j.w);
         add(j.x, a);
         add(j.y, b);
         add(j.z, c);

@@ -3,10 +3,11 @@
 // Cells are thin along x and atoms are sorted by cell, so the part of a row of cells that the
 // sphere touches is one run of memory.
 #include "space.glsl"
+#include "grid.glsl"
 #include "status.glsl"
 layout(local_size_x = 512) in;
 
-layout(std430) restrict readonly buffer Positions { uvec4 positions[]; };
+uniform usamplerBuffer positions;
 layout(std430) restrict readonly buffer Tiles { ivec4 tiles[]; };
 layout(std430) restrict readonly buffer Starts { uint starts[]; };
 layout(std430) restrict writeonly buffer Lists { uvec4 lists[]; };
@@ -14,10 +15,8 @@ layout(std430) restrict writeonly buffer Lengths { uint lengths[]; };
 
 uniform uint first;
 uniform uint capacity;
-uniform ivec3 cells;
 uniform int reach;  // How many rows the range spans to either side.
 uniform float range;
-uniform int tiles_in_box;  // Along one side; 0 for open space.
 
 uint i;
 uvec3 own;
@@ -32,44 +31,49 @@ void append(uint j) {
     if (found % 4u == 0u && found <= capacity) lists[start + (found / 4u - 1u) * INTERLEAVED] = latest;
 }
 
-// Whether an atom whose fraction is near is near itself, and not in some tile far away.
-bool is_really_near(uint j, uvec3 other) {
-#if FOLDED
-    ivec3 apart = abs(tiles[j].xyz - tiles[i].xyz - crossings(own, other));
-    return (tiles_in_box > 0 ? apart % tiles_in_box : apart) == ivec3(0);
-#else
-    return true;
-#endif
-}
-
-int wrapped(int cell, int count) {
-    return cell < 0 ? cell + count : cell >= count ? cell - count : cell;
-}
-
-// `from` and `count` are cells along a row, which is a ring.
-void search(int row, int from, int count) {
-    bool wraps = from + count > cells.x;
-    uint begin = starts[row + from];
-    uint end = starts[row + from + count - (wraps ? cells.x : 0)];
-    uint row_end = end, row_length = 0u;
+// Look through `count` cells, from cell `from` on, in a ring of `size` that starts at cell `ring`.
+void search(int ring, int size, int from, int count, ivec3 tile) {
+    bool wraps = from + count > size;
+    uint begin = starts[ring + from];
+    uint end = starts[ring + from + count - (wraps ? size : 0)];
+    uint ring_end = end, ring_length = 0u;
     if (wraps) {
-        row_end = starts[row + cells.x];
-        row_length = row_end - starts[row];
+        ring_end = starts[ring + size];
+        ring_length = ring_end - starts[ring];
     }
-    for (uint at = begin; at < end + row_length; at++) {
-        uint j = at < row_end ? at : at - row_length;
-        uvec3 other = positions[j].xyz;
-        vec3 d = separation(other, own);
-        if (dot(d, d) < range * range && j != i && is_really_near(j, other)) append(j);
+    for (uint at = begin; at < end + ring_length; at++) {
+        uint j = at < ring_end ? at : at - ring_length;
+        vec3 d = separation(texelFetch(positions, int(j)).xyz, own);
+        if (dot(d, d) >= range * range || j == i) continue;
+#if FOLDED
+        if (in_box(tiles[j].xyz) != in_box(tile)) continue;  // It only seems near.
+#endif
+        append(j);
     }
+}
+
+// The cells from `cell` to x = `last`, either of which may lie past the edge of the atom's tile.
+void search_row(ivec3 cell, int last) {
+    int count = min(last - cell.x + 1, cells.x);
+    ivec3 beyond = ivec3(greaterThanEqual(cell, cells)) - ivec3(lessThan(cell, ivec3(0)));
+    cell -= beyond * cells;
+#if FOLDED
+    ivec3 tile = tiles[i].xyz + beyond;
+    int size = cells.x * cells.y * cells.z, here = min(count, cells.x - cell.x);
+    search(0, size, index_of(cell, tile), here, tile);
+    tile.x++;
+    if (here < count) search(0, size, index_of(ivec3(0, cell.yz), tile), count - here, tile);
+#else
+    search(index_of(ivec3(0, cell.yz), ivec3(0)), cells.x, cell.x, count, ivec3(0));
+#endif
 }
 
 void main() {
     i = first + gl_GlobalInvocationID.x;
-    own = positions[i].xyz;
+    own = texelFetch(positions, int(i)).xyz;
     start = list_start(gl_GlobalInvocationID.x, capacity);
     vec3 within;
-    ivec3 cell = cell_of(own, cells, within);
+    ivec3 cell = cell_of(own, within);
     vec3 width = 4294967296.0 * unit / vec3(cells);
 
     for (int dz = -reach; dz <= reach; dz++) {
@@ -80,8 +84,7 @@ void main() {
             if (left <= 0.0) continue;
             float half_chord = min(sqrt(left) / width.x, 0.5 * float(cells.x));
             int low = int(floor(within.x - half_chord)), high = int(floor(within.x + half_chord));
-            int row = wrapped(cell.z + dz, cells.z) * cells.y + wrapped(cell.y + dy, cells.y);
-            search(row * cells.x, wrapped(cell.x + low, cells.x), min(high - low + 1, cells.x));
+            search_row(cell + ivec3(low, dy, dz), cell.x + high);
         }
     }
 

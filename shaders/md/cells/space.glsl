@@ -1,9 +1,6 @@
 // Space is cut into equal cubic tiles. A position is a tile, and a 32-bit fraction of the way
 // across it on each axis. Fractions wrap around by themselves, so their difference is the
 // separation from the nearest periodic image, as precise in one place as in any other.
-//
-// A liquid's box is one tile. A large empty box, or open space, is many, and all are folded onto
-// one grid of cells, so the grid never needs more cells than there are atoms.
 
 uniform float unit;  // The side of a tile / 2^32.
 
@@ -14,14 +11,6 @@ vec3 separation(uvec3 to, uvec3 from) {
 // How many tile borders lie on the short way between two fractions: -1, 0 or 1 on each axis.
 ivec3 crossings(uvec3 from, uvec3 to) {
     return ivec3(lessThan(to, from)) - ivec3(lessThan(ivec3(to - from), ivec3(0)));
-}
-
-// The cell that a fraction lies in, and the place within that cell, from 0 to 1.
-ivec3 cell_of(uvec3 fraction, ivec3 cells, out vec3 within) {
-    uvec3 cell, rest;
-    umulExtended(fraction, uvec3(cells), cell, rest);
-    within = vec3(rest) / 4294967296.0;
-    return ivec3(cell);
 }
 
 // Lists hold four neighbours in a uvec4, and those of 32 atoms are interleaved, so that
