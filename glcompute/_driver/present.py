@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import moderngl
 
@@ -47,7 +47,7 @@ def room_for_a_window() -> Iterator[None]:
 class _Loader:
     """What moderngl needs of a context that someone else has made."""
 
-    def __init__(self, address_of: Callable[[str], int | None]) -> None:
+    def __init__(self, address_of: Callable[[str], Any]) -> None:
         self._address_of = address_of
 
     def load_opengl_function(self, name: str) -> int:
@@ -60,7 +60,7 @@ class _Loader:
     def release(self) -> None: ...
 
 
-def wrap_current(address_of: Callable[[str], int | None]) -> ModernglContext:
+def wrap_current(address_of: Callable[[str], Any]) -> ModernglContext:
     """The window's context, through the window library's own loader: GLX, EGL or WGL."""
     store = moderngl._store  # type: ignore[attr-defined]
     default = store.default_context

@@ -39,7 +39,7 @@ _COLORS = {
     ACCENT: "SLIDER_GRAB_ACTIVE CHECK_MARK",
 }
 # At a display scale of 1.
-_SIZES = {
+_SIZES: dict[str, int | tuple[int, int]] = {
     "window_padding": (10, 9),
     "frame_padding": (6, 3),
     "item_spacing": (6, 5),
@@ -129,7 +129,7 @@ class Gui:
             for name, size in _SIZES.items():
                 setattr(style, name, np.rint(np.multiply(size, self._scale)).tolist())
         self.io.display_size, self.io.delta_time = self._window.size, max(seconds, 1e-4)
-        imgui.new_frame()
+        imgui.new_frame()  # type: ignore[no-untyped-call]
         imgui.push_font(None, _FONT_SIZE * self._scale)
         yield
         imgui.pop_font()

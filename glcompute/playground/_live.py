@@ -126,7 +126,7 @@ class Live:
                 say(self.frame_error)
 
     def set_uniform(self, name: str, value: object) -> None:
-        self.frame_error, self._wants_redraw = "", True
+        self.frame_error, self._wants_redraw, self._undo_reload = "", True, None
         with self._surviving():
             self.scene[name] = value
 

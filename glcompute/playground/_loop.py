@@ -164,7 +164,7 @@ class Loop:
         if self.panel.shows_groups and (owner := live.pixel_pass()):
             (width, height, _), (x, y) = owner[1].local_size or (1, 1, 1), self.panel.pixel
             groups = (width, height), (x // width, y // height)
-        self._presenter.draw(window.size, live.screen and live.screen._texture, groups)
+        self._presenter.draw(window.size, live.screen._texture if live.screen else None, groups)
         window.swap()
         self._needs_showing = False
 

@@ -48,6 +48,15 @@ class Options:
     channels: Channels
 
 
+def _refuse_pixel_shader(code: Code) -> None:
+    for token in code.tokens:
+        if token.text in ("gl_FragColor", "gl_FragCoord"):
+            raise token.error(
+                "this is a fragment shader, and the playground runs those only in Shadertoy's form",
+                "write `void mainImage(out vec4 color, vec2 pixel)`, and use iTime and iResolution",
+            )
+
+
 class Plan:
     """All that follows from the text alone. It holds no buffer or image."""
 
@@ -73,6 +82,8 @@ class Plan:
         if shadertoy.is_shadertoy(code):
             self._shadertoy = shadertoy.Shadertoy(code, self._channels)
             code = self._shadertoy.as_scene()
+        elif "image2D" not in code.names:
+            _refuse_pixel_shader(code)
         pragmas = scene_pragmas(code.pragmas)
         self._splitter = splitter = Splitter(code)
         self.constants = integer_constants(splitter.declarations)

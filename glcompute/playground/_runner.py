@@ -41,7 +41,7 @@ class BoundPass:
         #: Built-in scalars are cheap to set; a change in any other has the call checked again.
         self._scalars: list[tuple[Uniform, Reader]] = []
         self._others: dict[tuple[str, ...], Reader] = {}
-        self._snapshots = []
+        self._snapshots: list[Callable[[], None]] = []
         self._still: list[Callable[[], object]] = []
         for name, path in source.uses.items():
             if reader := plan.built_ins.get(name):
@@ -150,22 +150,13 @@ class Runner:
         used = {name for one in self.plan.once for name in one.uses if name in storage.memory}
         sources = (resources[name].source for name in used)
         used |= {source.name for source in sources if source}
-        kept = dict(storage.memory)
-        owned = used - set(storage.supplied)
-        if owned & storage.fresh or not (owned or inputs.frame):
-            try:
-                for name in sorted(owned - storage.fresh, key=lambda n: bool(resources[n].source)):
-                    source = resources[name].source
-                    if source and resources[name].relation == "view":
-                        storage.memory[name] = storage.memory[source.name]
-                    elif resources[name].relation != "snapshot":
-                        storage.memory[name] = storage.allocate(name)
-                at_start = replace(inputs, frame=0, time=0.0, repeat_index=0)
-                with self.plan.device._context:
-                    for one in self.plan.once:
-                        self._bind(one).run(at_start)
-            finally:
-                storage.memory = kept
+        if storage.is_at_start or used & storage.fresh:
+            spared = set() if storage.is_at_start else used - storage.fresh
+            at_start = replace(inputs, frame=0, time=0.0, repeat_index=0)
+            with self.plan.device._context, storage.sparing(spared):
+                for one in self.plan.once:
+                    self._bind(one).run(at_start)
+        storage.is_at_start = False
         storage.fresh.clear()
 
     def frame(self, inputs: Inputs, timers: Timers | None = None) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from .._compute.array import DeviceArray
 from .._compute.image import Image
@@ -39,6 +40,8 @@ class Storage:
         self.memory: dict[str, Memory] = dict(self.supplied)
         #: Those that the `once` passes have not filled yet.
         self.fresh: set[str] = set()
+        #: Whether those passes are still to run for the first time since the start or a reset.
+        self.is_at_start: bool = earlier is None or earlier.is_at_start
         #: For each that has no size, why.
         self.missing: dict[str, UnsizedError] = {}
         self._layouts: dict[str, object] = {}
@@ -58,23 +61,41 @@ class Storage:
         name = resource.name
         if resource.source and resource.relation == "view":
             return self.memory[resource.source.name]
-        if resource.source and (original := self.supplied.get(resource.source.name)):
-            return self._like(original)
+        if resource.source and resource.source.name in self.supplied:
+            return self._duplicate(self.supplied[resource.source.name])
         self._layouts[name] = resource.layout(self._sizes[name])
         if earlier and earlier._layouts.get(name) == self._layouts[name]:
             self.fresh |= earlier.fresh & {name}
             return earlier.memory[name]
         self.fresh.add(name)
-        return self.allocate(name)
+        return self._allocate(name)
 
-    def _like(self, original: Memory) -> Memory:
+    def _duplicate(self, original: Memory) -> Memory:
         if isinstance(original, DeviceArray):
             return original.copy()
-        return Image.zeros(
-            original.shape, original.format, kind=original.kind, device=self.plan.device
-        )
+        device = self.plan.device
+        image = Image.zeros(original.shape, original.format, kind=original.kind, device=device)
+        copy(original, image)
+        return image
 
-    def allocate(self, name: str) -> Memory:
+    @contextmanager
+    def sparing(self, names: set[str]) -> Iterator[None]:
+        """Inside the block, stand-ins that are as new take the place of these."""
+        kept = dict(self.memory)
+        try:
+            for name in names:
+                if name in self.supplied:
+                    self.memory[name] = self._duplicate(kept[name])
+                elif name in self._layouts:
+                    self.memory[name] = self._allocate(name)
+            for name, resource in self.plan.resources.items():
+                if resource.source and resource.relation == "view" and name in kept:
+                    self.memory[name] = self.memory[resource.source.name]
+            yield
+        finally:
+            self.memory = kept
+
+    def _allocate(self, name: str) -> Memory:
         resource = self.plan.resources[name]
         try:
             return resource.allocate(self._sizes[name], self.plan.device)
@@ -137,4 +158,4 @@ class Storage:
             memory.clear()
             if isinstance(resource, ImageResource) and isinstance(memory, Image):
                 resource.fill(memory)
-        self.fresh = set(self._layouts)
+        self.fresh, self.is_at_start = set(self._layouts), True

@@ -13,6 +13,7 @@ from .._model.layout import AnyArray, Array, Numeric, Type
 from ._controls import Control
 
 _COLOR_NAME = re.compile(r"colou?r|tint", re.IGNORECASE)
+_PICKER = imgui.ColorEditFlags.FLOAT | imgui.ColorEditFlags.HDR | imgui.ColorEditFlags.NO_INPUTS
 _MOST_ROWS = 16
 _LARGEST_INT, _LARGEST_FLOAT = 2**31 - 1, 1e38
 
@@ -34,9 +35,7 @@ def _edit_vector(control: Control, type: Numeric, value: AnyArray) -> tuple[bool
         return flags != value.ravel().tolist(), np.reshape(flags, value.shape)
     looks_like_color = str(type) in ("vec3", "vec4") and _COLOR_NAME.search(control.name)
     if control.is_color or (looks_like_color and not control.range):
-        options = imgui.ColorEditFlags.FLOAT | imgui.ColorEditFlags.HDR
-        options |= imgui.ColorEditFlags.NO_INPUTS | imgui.ColorEditFlags.PICKER_HUE_BAR
-        edited = _widget(f"color_edit{suffix}")("##", numbers, options)
+        edited = _widget(f"color_edit{suffix}")("##", numbers, _PICKER)
         imgui.same_line()
         imgui.text_disabled("  ".join(f"{number:.2f}" for number in numbers))
         return edited

@@ -60,7 +60,7 @@ class Window:
         self._measure()
         callbacks: dict[str, Callable[..., object]] = {
             "cursor_pos": self._on_move,
-            "cursor_enter": lambda _, is_inside: is_inside or self._events.append(("leave",)),
+            "cursor_enter": lambda _, is_inside: None if is_inside else self._add("leave"),
             "mouse_button": lambda _, button, action, mods: self._add("button", button, action > 0),
             "scroll": lambda _, x, y: self._add("wheel", x, y),
             "char": lambda _, code: self._add("text", code),
@@ -112,7 +112,7 @@ class Window:
 
 
 def _last_error() -> str:
-    description = glfw.get_error()[1]
+    description: Any = glfw.get_error()[1]
     return description.decode(errors="replace") if description else "no reason is given"
 
 

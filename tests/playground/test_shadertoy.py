@@ -1,0 +1,113 @@
+"""Shadertoy's shaders, and the habits that a browser allows them."""
+
+import numpy as np
+import pytest
+from PIL import Image as Pillow
+from support.scenes import corner
+
+import glcompute as glc
+
+
+def toy(body, head="", **options):
+    text = f"{head}\nvoid mainImage(out vec4 O, in vec2 U) {{\n{body}\n}}"
+    return glc.Scene(text, **{"resolution": (4, 2), **options})
+
+
+def first_frame(body, head="", **options):
+    scene = toy(body, head, **options)
+    scene.step()
+    return corner(scene)
+
+
+@pytest.mark.parametrize("derivative", ["0.0", "dFdy(U.x)"])
+def test_the_inputs_are_shadertoys(derivative):
+    scene = toy(f"O = vec4(U / iResolution.xy, iTime + {derivative}, iFrame);", fps=4)
+    scene.step(3)
+    y, x = np.indices((2, 4)) + 0.5
+    expected = np.stack([x / 4, y / 2, np.full_like(x, 0.5), np.full_like(x, 2)], axis=-1)
+    np.testing.assert_allclose(scene["screen"].numpy(), expected, atol=1e-6)
+
+
+def test_the_mouse_follows_a_drag_and_its_signs_tell_the_button():
+    scene, seen = toy("O = iMouse;"), []
+    for mouse in [(9, 9, 0, 0), (1, 2, 1, 0), (3, 4, 1, 0), (5, 6, 0, 0)]:
+        scene.mouse = mouse
+        scene.step()
+        seen.append(corner(scene))
+    assert seen == [[0, 0, 0, 0], [1, 2, 1, 2], [3, 4, 1, -2], [3, 4, -1, -2]]
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "expected"),
+    [
+        ("", "O = vec4(dFdx(3.0 * U.x), dFdy(-U.y), fwidth(U.x + U.y), 0);", [3, -1, 2, 0]),
+        ("", "O = vec4(gl_FragCoord.xy, iSampleRate, iDate.x);", [0.5, 0.5, 44100, 2000]),
+        ("", "for (float i, s = 2.0, t; i++ < 3.0;) O += s + t;", [6] * 4),
+        (
+            "struct S { vec2 a; int b[2]; };",
+            "S s; float f[2]; O = vec4(s.a, s.b[1], f[1]);",
+            [0] * 4,
+        ),
+        ("float g; vec2 h, k = vec2(1, 2);", "O = vec4(g, h.x, k);", [0, 0, 1, 2]),
+        ("", "O = vec4(1); if (U.x < 1.0) discard;", [0] * 4),
+        ("float noise2(vec2 p) { return p.x; }", "O = vec4(noise2(U));", [0.5] * 4),
+        (
+            "",
+            "float buffer = 1.0, packed = 2.0, shared = 4.0; O += buffer + packed + shared;",
+            [7] * 4,
+        ),
+        ("float time = 3.0; float screen(float x) { return x; }", "O += screen(time);", [3] * 4),
+        ("uniform float iTime;\nout vec4 c;\nvoid main() {}", "O += iGlobalTime + 1.0;", [1] * 4),
+        ("#version 300 es\nprecision highp float;", "highp float z; O += z + 1.0;", [1] * 4),
+        ("uniform float gain = 2.0;", "O += gain * fwidth(U.x);", [2] * 4),
+    ],
+)
+def test_it_runs_as_in_a_browser(head, body, expected):
+    assert first_frame(body, head) == expected
+
+
+def test_a_channel_is_upright_repeats_and_has_mipmaps(tmp_path):
+    Pillow.fromarray(np.uint8([[255, 255], [0, 0]])).save(tmp_path / "white_top.png")
+    body = """O = vec4(
+        textureLod(iChannel2, vec2(0.5, 0.75), 0.0).r, texture(iChannel2, vec2(0.5, 1.25), 0.0).r,
+        texture(iChannel2, U * 8.0 + 0.25).r, iChannelResolution[2].x);"""
+    seen = first_frame(body, channels={2: tmp_path / "white_top.png"})
+    np.testing.assert_allclose(seen, [1, 0, 0.5, 2], atol=0.01)
+
+
+def test_an_empty_channel_is_black():
+    assert first_frame("O = texture(iChannel0, U);") == [0, 0, 0, 1]
+
+
+def test_the_keyboard_channel_has_held_pressed_and_toggled_keys():
+    body = "for (int row = 0; row < 3; row++) O[row] = texelFetch(iChannel1, ivec2(37, row), 0).r;"
+    scene, seen = toy(body, channels={1: "keyboard"}), []
+    for keys in (["left"], ["left"], [], ["left"]):
+        scene.keys = keys
+        scene.step()
+        seen.append(corner(scene)[:3])
+    assert seen == [[1, 1, 1], [1, 0, 1], [0, 0, 1], [1, 1, 0]]
+
+
+def test_an_error_names_the_users_line():
+    with pytest.raises(glc.CompileError, match="iTme") as caught:
+        toy("O = vec4(iTme);")
+    assert caught.value.line == 3
+
+
+def test_the_sanitizer_checks_a_shader_with_derivatives_and_leaves_its_true_picture():
+    scene = toy("float a[2]; O = vec4(fwidth(U.x), a[int(U.x)], 0, 0);")
+    with glc.sanitize(on_error="collect") as report:
+        scene.step()
+    assert [(finding.kind, finding.line) for finding in report.findings] == [("out-of-bounds", 3)]
+    assert corner(scene) == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("derivative", ["0.0", "dFdy(U.x)"])
+def test_a_long_loop_is_right_or_refused(derivative, device):
+    body = f"for (int i = 0; i < 100000 + iFrame; i++) O.x += 1.0; O.y = {derivative};"
+    if device.quirks["loop_cap"]:
+        with pytest.raises(glc.DeviceError, match="cut a loop"):
+            first_frame(body)
+    else:
+        assert first_frame(body)[0] == 100_000

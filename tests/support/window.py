@@ -1,0 +1,91 @@
+"""A playground in a real window on Xvfb, worked with real input and watched by screenshots."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+from PIL import ImageGrab
+
+
+def wait_for(condition, what, seconds=40):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Timed out waiting for {what}"
+        time.sleep(0.03)
+    return result
+
+
+class Window:
+    def __init__(self, process, display, log):
+        self.process, self.display, self.log = process, display, log
+        find = ("search", "--onlyvisible", "--name", " - glcompute$")
+        self.id = self.until(lambda: self.xdotool(*find), "the window").split()[0]
+        self.xdotool("windowmove", self.id, 0, 0, "windowfocus", self.id)
+
+    def xdotool(self, *words):
+        environment = {**os.environ, "DISPLAY": self.display}
+        command = ["xdotool", *map(str, words)]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=20)
+        return done.stdout.strip()
+
+    def until(self, condition, what):
+        def while_open():
+            assert self.process.poll() is None, self.output
+            return condition()
+
+        return wait_for(while_open, what)
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    @property
+    def title(self):
+        return self.xdotool("getwindowname", self.id)
+
+    @property
+    def size(self):
+        lines = self.xdotool("getwindowgeometry", "--shell", self.id).split()
+        values = dict(line.split("=") for line in lines)
+        return int(values["WIDTH"]), int(values["HEIGHT"])
+
+    def screenshot(self):
+        return np.asarray(ImageGrab.grab((0, 0, *self.size), xdisplay=self.display).convert("RGB"))
+
+    def shows(self, color, x=-1, y=0):
+        """Wait until a pixel has this colour. Positions count from the top left."""
+
+        def matches():
+            return np.abs(self.screenshot()[y, x].astype(int) - color).max() <= 1
+
+        self.until(matches, f"the colour {color} at {x}, {y}")
+
+    def says(self, text):
+        self.until(lambda: text in self.output, repr(text))
+
+    def close(self):
+        """Press Esc, and return the exit status."""
+        self.xdotool("key", "Escape")
+        return self.process.wait(40)
+
+
+@contextmanager
+def opened(display, folder, *arguments):
+    """Run Python with these arguments in `folder`, until it opens a playground window."""
+    environment = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
+    environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"}
+    log = folder / "output.log"
+    with log.open("w") as output:
+        command = [sys.executable, *map(str, arguments)]
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=output
+        )
+    try:
+        yield Window(process, display, log)
+    finally:
+        process.kill()
+        process.wait()
+    assert "Traceback" not in log.read_text(), log.read_text()
