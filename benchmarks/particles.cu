@@ -39,7 +39,7 @@ extern "C" __global__ void move(float4 *particles, unsigned *hits, float time, f
     particles[i] = p;
 
     float x = 0.5f * (p.x * HEIGHT + WIDTH), y = 0.5f * (p.y * HEIGHT + HEIGHT);
-    int layer = fminf(fmaxf(4.5f * sqrtf(p.z * p.z + p.w * p.w) - 0.4f + spread(i * i), 0), 3);
+    int layer = fminf(fmaxf(4.5f * sqrtf(p.z * p.z + p.w * p.w) - 0.4f + i % 64 / 64.0f, 0), 3);
     float left = __saturatef(2 - 2 * lived / LIFETIME), fade = left * left * (3 - 2 * left);
     if (x >= 0 && y >= 0 && x < WIDTH && y < HEIGHT)
         atomicAdd(&hits[(layer * HEIGHT + int(y)) * WIDTH + int(x)], unsigned(100 * fade));

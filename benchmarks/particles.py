@@ -56,7 +56,7 @@ def in_cuda(particles, resolution):
     return frame, cupy.cuda.Device().synchronize, hits.sum(axis=2).get()
 
 
-def as_points(particles, resolution, frames):
+def as_points(particles, resolution):
     """Drawing alone, blended into a half-float picture, in a context of its own."""
     context = moderngl.create_context(430, standalone=True, backend="egl")
     program = context.program(POINT_VERTEX, POINT_FRAGMENT)
@@ -68,17 +68,14 @@ def as_points(particles, resolution, frames):
     context.blend_func = moderngl.ONE, moderngl.ONE
 
     def frame():
-        target.clear()
-        points.render(moderngl.POINTS)
-
-    frame()
-    assert np.frombuffer(target.read(dtype="f2"), "f2").any(), "GL_POINTS drew nothing"
-
-    def run():
         with context:
-            batch(frame, context.finish, frames)()
+            target.clear()
+            points.render(moderngl.POINTS)
+            context.finish()
 
-    return run
+    points.render(moderngl.POINTS)
+    assert np.frombuffer(target.read(dtype="f2"), "f2").any(), "GL_POINTS drew nothing"
+    return frame
 
 
 def particles(device, count, resolution, frames):
@@ -86,7 +83,7 @@ def particles(device, count, resolution, frames):
     options = {"resolution": resolution, "defines": {"COUNT": count}}
     whole, pulled = glc.Scene(source, **options), glc.Scene(source, **options)
     pulled.mouse = (0.7 * resolution[0], 0.6 * resolution[1], 1, 0)
-    pulled.step(4 * frames)
+    pulled.step(8 * frames)
     moving = glc.Scene(source[: source.index("#pragma scene pass develop")], **options)
     start = moving["particles"].numpy().view("f4").reshape(-1, 4)
     moving.step()
@@ -101,9 +98,10 @@ def particles(device, count, resolution, frames):
         ours = moving["hits"].numpy().sum(axis=2)
         assert abs(rows.astype("f8") - ours).sum() < 0.01 * ours.sum(), "CUDA counts differently"
         work["CUDA: step and count"] = batch(frame, finish, frames)
-    work["moderngl GL_POINTS: drawing only"] = as_points(start, resolution, frames)
-    times = harness.median_seconds(work, repeat=7, warm_up=1)
-    return [{"work": name, "ms a frame": 1e3 * taken / frames} for name, taken in times.items()]
+    times = {name: taken / frames for name, taken in harness.median_seconds(work).items()}
+    points = {"moderngl GL_POINTS: drawing only": as_points(start, resolution)}
+    times |= harness.median_seconds(points, repeat=3, warm_up=1)
+    return [{"work": name, "ms a frame": 1e3 * taken} for name, taken in times.items()]
 
 
 def demos(device, frames):
@@ -119,7 +117,7 @@ def main():
     arguments = harness.parser(__doc__).parse_args()
     device = glc.default_device()
     count, (width, height), frames = (
-        (400_000, (960, 540), 5) if device.is_software else (1 << 24, (1920, 1080), 50)
+        (400_000, (960, 540), 5) if device.is_software else (1 << 24, (1920, 1080), 30)
     )
     title = f"{count:,} particles at {width}×{height}"
     tables = {

@@ -63,17 +63,18 @@ vec3 gravity(vec3 to_core) {
     return to_core * pow(dot(to_core, to_core) + SOFTENING * SOFTENING, -1.5);
 }
 
-int kind(uint i) { return i % 16 < 7 ? OLD : i % 16 < 15 ? YOUNG : NEBULA; }
+int kind(uint i) { return i % 16 < 8 ? OLD : i % 16 < 15 ? YOUNG : NEBULA; }
 
 Body newborn(uint i) {
     uint galaxy = i / 16 % 2, own = i * 2654435769u;
-    uint cluster = i % 6400 * 2246822519u;  // Young stars are born in clusters along two arms.
-    float radius = 0.2 + 0.9 * random(cluster), size = 0.3 * pow(random(own), 2.0) + 0.03;
+    uint cluster = i % 3200 * 2246822519u;  // Young stars are born in clusters along two arms.
+    float radius = 0.16 + 0.95 * pow(random(cluster), 1.2);
     float angle = TAU / 2.0 * floor(2.0 * random(cluster)) - 2.6 * log(radius);
-    angle += 0.4 * scatter(cluster).x;
-    if (kind(i) == NEBULA) size = 0.012;
+    angle += 1.1 * scatter(cluster).x * random(cluster);
+    float size = kind(i) == NEBULA ? 0.07 * random(own) : 0.01 + 0.4 * pow(random(own), 2.0);
+    size *= 0.2 + random(cluster);
     if (kind(i) == OLD) {
-        radius = 0.3 * pow(-log(mix(0.001, 0.999, random(own))), 1.2) * random(own);
+        radius = 0.28 * pow(-log(mix(0.001, 0.999, random(own))), 1.2) * random(own);
         angle = TAU * random(own), size = 0.04;
     }
     vec3 p = vec3(turn(angle) * vec2(radius, 0), 0) + size * scatter(own) * vec3(1, 1, 0.3);
@@ -136,7 +137,7 @@ void develop() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     vec3 color = vec3(1.00, 0.46, 0.16) * imageLoad(hits, ivec3(pixel, OLD)).x
                + vec3(0.10, 0.32, 0.95) * imageLoad(hits, ivec3(pixel, YOUNG)).x
-               + vec3(1.20, 0.10, 0.35) * imageLoad(hits, ivec3(pixel, NEBULA)).x;
+               + vec3(1.10, 0.14, 0.30) * imageLoad(hits, ivec3(pixel, NEBULA)).x;
     color = min(color * 0.24 * resolution.y * resolution.y / COUNT, 60.0);
     float kept = clock > time_step() ? 0.5 : 0.0;  // A little of the last frame calms the grain.
     imageStore(light, pixel, vec4(mix(color, imageLoad(light, pixel).rgb, kept), 1));

@@ -91,7 +91,7 @@ void move() {
     // Draw it with one add, which is atomic since many particles land on a pixel at once.
     // Speeds between two layers go to either, by a dither, so the colours blend.
     vec2 pixel = 0.5 * (p.position * resolution.y + resolution);
-    float layer = clamp(4.5 * length(p.velocity) - 0.4 + spread(i * i), 0.0, 3.0);
+    float layer = clamp(4.5 * length(p.velocity) - 0.4 + i % 64 / 64.0, 0.0, 3.0);
     float fade = smoothstep(0.0, 0.5 * LIFETIME, LIFETIME - lived);
     if (all(greaterThanEqual(pixel, vec2(0))) && all(lessThan(pixel, resolution)))
         imageAtomicAdd(hits, ivec3(pixel, layer), uint(100.0 * fade));
