@@ -95,7 +95,7 @@ def particles(device, count, resolution, frames):
     work = {name: batch(scene.step, device.finish, frames) for name, scene in scenes.items()}
     if not device.is_software and importlib.util.find_spec("cupy"):
         frame, finish, rows = in_cuda(start, resolution)
-        ours = moving["hits"].numpy().sum(axis=2)
+        ours = moving["hits"].numpy().reshape(*rows.shape, -1).sum(axis=2)
         assert abs(rows.astype("f8") - ours).sum() < 0.01 * ours.sum(), "CUDA counts differently"
         work["CUDA: step and count"] = batch(frame, finish, frames)
     times = {name: taken / frames for name, taken in harness.median_seconds(work).items()}

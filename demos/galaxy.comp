@@ -13,7 +13,7 @@ struct Body { vec3 position, velocity; };
 layout(std430) buffer Cores { Body cores[2]; };
 layout(std430) buffer Clock { float clock; };
 layout(std430) buffer Stars { Body stars[]; };
-layout(r32ui) uniform uimage3D hits;  // One layer for each kind of star.
+layout(std430) buffer Hits { uint hits[]; };  // A screenful for each kind of star.
 layout(rgba16f) uniform image2D light;
 layout(rgba16f) uniform image2D glow;
 uniform sampler2D soft_light;
@@ -29,7 +29,7 @@ uniform float friction = 0.3;  // How much the cores slow each other as they pas
 uniform float exposure = 1.0;
 
 #pragma scene buffer stars count(COUNT)
-#pragma scene image hits size(resolution.x, resolution.y, 3) clear
+#pragma scene buffer hits count(resolution.x * resolution.y * 3) clear
 #pragma scene image glow size(160, 90)
 #pragma scene image soft_light view(light)
 #pragma scene image light_mipmaps view(light) filter(mipmap)
@@ -39,7 +39,7 @@ uniform float exposure = 1.0;
 #pragma scene slider exposure range(0.1, 10) log
 
 const float TAU = 6.2831853, SOFTENING = 0.6, ENDING = 15.0;
-const int GIANT_EVERY = COUNT / 800 | 1, GIANT_LIGHT = COUNT / 12000 + 1;
+const uint GIANT_EVERY = COUNT / 800 | 1, GIANT_LIGHT = COUNT / 12000 + 1;
 const int OLD = 0, YOUNG = 1, NEBULA = 2;
 const Body START[2] = {{vec3(-1.3, 0, 0), vec3(0.28, -0.3, 0)},
                        {vec3(1.3, 0, 0), vec3(-0.28, 0.3, 0)}};
@@ -84,6 +84,10 @@ Body newborn(uint i) {
     return Body(START[galaxy].position + p, START[galaxy].velocity + v);
 }
 
+int slot(ivec2 pixel, int layer) {
+    return (layer * int(resolution.y) + pixel.y) * int(resolution.x) + pixel.x;
+}
+
 float time_step() { return speed * min(delta_time, 0.05); }
 
 #pragma scene pass seed range(stars) local_size(256) once
@@ -115,7 +119,7 @@ void move_stars() {
     float depth = 8.5 + 0.3 * clock - p.z;
     vec2 pixel = 0.5 * resolution + 3.0 * resolution.y * p.xy / max(depth, 0.01);
     if (all(greaterThanEqual(pixel, vec2(0))) && all(lessThan(pixel, resolution)))
-        imageAtomicAdd(hits, ivec3(pixel, kind(i)), uint(i % GIANT_EVERY == 0 ? GIANT_LIGHT : 1));
+        atomicAdd(hits[slot(ivec2(pixel), kind(i))], i % GIANT_EVERY == 0 ? GIANT_LIGHT : 1u);
 }
 
 #pragma scene pass move_cores range(1)
@@ -135,9 +139,9 @@ void move_cores() {
 #pragma scene pass develop local_size(32, 4)
 void develop() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    vec3 color = vec3(1.00, 0.46, 0.16) * imageLoad(hits, ivec3(pixel, OLD)).x
-               + vec3(0.10, 0.32, 0.95) * imageLoad(hits, ivec3(pixel, YOUNG)).x
-               + vec3(1.10, 0.14, 0.30) * imageLoad(hits, ivec3(pixel, NEBULA)).x;
+    vec3 color = vec3(1.00, 0.46, 0.16) * hits[slot(pixel, OLD)]
+               + vec3(0.10, 0.32, 0.95) * hits[slot(pixel, YOUNG)]
+               + vec3(1.10, 0.14, 0.30) * hits[slot(pixel, NEBULA)];
     color = min(color * 0.24 * resolution.y * resolution.y / COUNT, 60.0);
     float kept = clock > time_step() ? 0.5 : 0.0;  // A little of the last frame calms the grain.
     imageStore(light, pixel, vec4(mix(color, imageLoad(light, pixel).rgb, kept), 1));

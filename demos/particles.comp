@@ -9,7 +9,7 @@
 
 struct Particle { vec2 position, velocity; };  // The screen is 2 high, with 0 in the middle.
 layout(std430) buffer Particles { Particle particles[]; };
-layout(r32ui) uniform uimage3D hits;           // One layer for each of four speeds.
+layout(std430) buffer Hits { uint hits[]; };   // A screenful for each of four speeds.
 layout(rgba16f) uniform image2D light;
 layout(rgba16f) uniform image2D glow;
 uniform sampler2D soft_light;
@@ -26,7 +26,7 @@ uniform float trails = 0.06;   // For how many seconds light lingers
 uniform float exposure = 1.0;
 
 #pragma scene buffer particles count(COUNT)
-#pragma scene image hits size(resolution.x, resolution.y, 4) clear
+#pragma scene buffer hits count(resolution.x * resolution.y * 4) clear
 #pragma scene image glow size(160, 90)
 #pragma scene image soft_light view(light)
 #pragma scene image light_mipmaps view(light) filter(mipmap)
@@ -79,6 +79,10 @@ void seed() {  // Live each life so far, so that the first frame is already in f
     particles[i] = p;
 }
 
+int slot(ivec2 pixel, int layer) {
+    return (layer * int(resolution.y) + pixel.y) * int(resolution.x) + pixel.x;
+}
+
 #pragma scene pass move range(particles) local_size(256)
 void move() {
     uint i = gl_GlobalInvocationID.x;
@@ -94,16 +98,16 @@ void move() {
     float layer = clamp(4.5 * length(p.velocity) - 0.4 + i % 64 / 64.0, 0.0, 3.0);
     float fade = smoothstep(0.0, 0.5 * LIFETIME, LIFETIME - lived);
     if (all(greaterThanEqual(pixel, vec2(0))) && all(lessThan(pixel, resolution)))
-        imageAtomicAdd(hits, ivec3(pixel, layer), uint(100.0 * fade));
+        atomicAdd(hits[slot(ivec2(pixel), int(layer))], uint(100.0 * fade));
 }
 
 #pragma scene pass develop local_size(32, 4)
 void develop() {  // Turn the counts into light, and mix it with the light of earlier frames.
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    vec3 color = vec3(0.02, 0.30, 0.90) * imageLoad(hits, ivec3(pixel, 0)).x   // slow
-               + vec3(0.16, 0.06, 0.80) * imageLoad(hits, ivec3(pixel, 1)).x
-               + vec3(1.20, 0.14, 0.16) * imageLoad(hits, ivec3(pixel, 2)).x
-               + vec3(3.40, 0.90, 0.16) * imageLoad(hits, ivec3(pixel, 3)).x;  // fast
+    vec3 color = vec3(0.02, 0.30, 0.90) * hits[slot(pixel, 0)]   // slow
+               + vec3(0.16, 0.06, 0.80) * hits[slot(pixel, 1)]
+               + vec3(1.20, 0.14, 0.16) * hits[slot(pixel, 2)]
+               + vec3(3.40, 0.90, 0.16) * hits[slot(pixel, 3)];  // fast
     color = min(color * 0.003 * resolution.y * resolution.y / COUNT, 60.0);
     float kept = time == 0.0 ? 0.0 : exp(-delta_time / trails);
     imageStore(light, pixel, vec4(mix(color, imageLoad(light, pixel).rgb, kept), 1));

@@ -86,8 +86,9 @@ def test_each_particle_is_drawn_once_where_it_is():
     scene.step(3)
     left = np.clip(2 - 2 * ages(scene.time) / LIFETIME, 0, 1)
     expected = histogram(state(scene)[0], np.floor(100 * left**2 * (3 - 2 * left)))
+    drawn = scene["hits"].numpy().reshape(4, HEIGHT, WIDTH).sum(axis=0)
     # A particle within a rounding error of a pixel's edge may land on either side.
-    assert abs(scene["hits"].numpy().sum(axis=0) - expected).sum() < 0.002 * expected.sum()
+    assert abs(drawn - expected).sum() < 0.002 * expected.sum()
 
 
 def lone_spot(speed):
