@@ -4,7 +4,7 @@
 // As in the Toomres' model of 1972, the stars feel the two cores but not each other.
 
 #if GLC_SOFTWARE
-#define COUNT 300000
+#define COUNT 250000
 #else
 #define COUNT 3000000
 #endif
@@ -13,6 +13,7 @@ struct Body { vec3 position, velocity; };
 layout(std430) buffer Cores { Body cores[2]; };
 layout(std430) buffer Clock { float clock; };
 layout(std430) buffer Stars { Body stars[]; };
+layout(std430) buffer Births { Body births[]; };  // Kept, to start again from.
 layout(std430) buffer Hits { uint hits[]; };  // A screenful for each kind of star.
 layout(rgba16f) uniform image2D light;
 layout(rgba16f) uniform image2D glow;
@@ -29,6 +30,7 @@ uniform float friction = 0.3;  // How much the cores slow each other as they pas
 uniform float exposure = 1.0;
 
 #pragma scene buffer stars count(COUNT)
+#pragma scene buffer births count(COUNT)
 #pragma scene buffer hits count(resolution.x * resolution.y * 3) clear
 #pragma scene image glow size(160, 90)
 #pragma scene image soft_light view(light)
@@ -93,7 +95,8 @@ float time_step() { return speed * min(delta_time, 0.05); }
 #pragma scene pass seed range(stars) local_size(256) once
 void seed() {
     uint i = gl_GlobalInvocationID.x;
-    stars[i] = newborn(i);
+    Body star = newborn(i);
+    stars[i] = star, births[i] = star;
     if (i < 2) cores[i] = START[i];
 }
 
@@ -109,7 +112,8 @@ void move_stars() {
         star.velocity += dt * gravity(core - star.position);
     }
     star.position += 0.5 * dt * star.velocity;
-    stars[i] = clock > ENDING ? newborn(i) : star;
+    if (clock > ENDING) star = births[i];
+    stars[i] = star;
 
     // The camera turns with the pair, and backs away as the tails grow.
     vec3 p = star.position;

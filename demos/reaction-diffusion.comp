@@ -11,8 +11,8 @@ uniform float time;
 uniform vec2 resolution;
 uniform vec4 mouse;
 uniform float feed = 0.037;   // How fast food is added
-uniform float kill = 0.061;   // How fast the eater is taken away
-uniform float tide = 0.0025;  // How far slow waves move the kill rate, from mazes to spots
+uniform float kill = 0.0605;  // How fast the eater is taken away
+uniform float tide = 0.003;   // How far slow waves move the kill rate, from mazes to spots
 uniform int steps = 12;       // For each frame
 
 #pragma scene image chemicals size(resolution.x * 270 / resolution.y, 270)
