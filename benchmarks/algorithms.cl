@@ -2,7 +2,8 @@
 
 kernel void max_pool(global const float* pixels, global float* result) {
     size_t x = get_global_id(0), y = get_global_id(1), width = get_global_size(0);
-    float2 top = vload2(2 * y * width + x, pixels), bottom = vload2((2 * y + 1) * width + x, pixels);
+    float2 top = vload2(2 * y * width + x, pixels);
+    float2 bottom = vload2((2 * y + 1) * width + x, pixels);
     result[y * width + x] = max(max(top.x, top.y), max(bottom.x, bottom.y));
 }
 
@@ -12,16 +13,16 @@ float3 pull(float3 here, float4 source, float softening_squared) {
     return d * (source.w * inverse * inverse * inverse);
 }
 
-kernel void gravity_plain(global const float4* bodies, global float* result, int count, float soft) {
+kernel void gravity_plain(global const float4* bodies, global float* result, int n, float soft) {
     float3 here = bodies[get_global_id(0)].xyz, sum = 0.0f;
-    for (int j = 0; j < count; j++) sum += pull(here, bodies[j], soft);
+    for (int j = 0; j < n; j++) sum += pull(here, bodies[j], soft);
     vstore3(sum, get_global_id(0), result);
 }
 
-kernel void gravity_tiled(global const float4* bodies, global float* result, int count, float soft) {
+kernel void gravity_tiled(global const float4* bodies, global float* result, int n, float soft) {
     local float4 tile[64];
     float3 here = bodies[get_global_id(0)].xyz, sum = 0.0f;
-    for (int first = 0; first < count; first += 64) {
+    for (int first = 0; first < n; first += 64) {
         tile[get_local_id(0)] = bodies[first + get_local_id(0)];
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int j = 0; j < 64; j++) sum += pull(here, tile[j], soft);
@@ -31,15 +32,16 @@ kernel void gravity_tiled(global const float4* bodies, global float* result, int
 }
 
 // Vectorised by hand: a work-item has 16 bodies, one in each lane.
-kernel void gravity_wide(global const float4* bodies, global float* result, int count, float soft) {
+kernel void gravity_wide(global const float4* bodies, global float* result, int n, float soft) {
     int own = 16 * get_global_id(0);
     float rows[3][16];
     for (int b = 0; b < 16; b++) {
-        rows[0][b] = bodies[own + b].x, rows[1][b] = bodies[own + b].y, rows[2][b] = bodies[own + b].z;
+        float4 body = bodies[own + b];
+        rows[0][b] = body.x, rows[1][b] = body.y, rows[2][b] = body.z;
     }
     float16 x = vload16(0, rows[0]), y = vload16(0, rows[1]), z = vload16(0, rows[2]);
     float16 sum_x = 0.0f, sum_y = 0.0f, sum_z = 0.0f;
-    for (int j = 0; j < count; j++) {
+    for (int j = 0; j < n; j++) {
         float4 source = bodies[j];
         float16 dx = source.x - x, dy = source.y - y, dz = source.z - z;
         float16 inverse = rsqrt(dx * dx + dy * dy + dz * dz + soft);
@@ -47,5 +49,7 @@ kernel void gravity_wide(global const float4* bodies, global float* result, int 
         sum_x += dx * strength, sum_y += dy * strength, sum_z += dz * strength;
     }
     vstore16(sum_x, 0, rows[0]), vstore16(sum_y, 0, rows[1]), vstore16(sum_z, 0, rows[2]);
-    for (int b = 0; b < 16; b++) vstore3((float3)(rows[0][b], rows[1][b], rows[2][b]), own + b, result);
+    for (int b = 0; b < 16; b++) {
+        vstore3((float3)(rows[0][b], rows[1][b], rows[2][b]), own + b, result);
+    }
 }

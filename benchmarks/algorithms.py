@@ -90,8 +90,12 @@ def measure(name: str, work: Work, contenders: list[Contender]) -> list[dict[str
         }
 
     calls = {who: math.ceil(BATCH_SECONDS / seconds) for who, seconds in one_call(1).items()}
-    batches = {c.name: partial(run, c, name, calls[c.name]) for c in contenders}
-    each = {who: s / calls[who] for who, s in harness.median_seconds(batches, 7, 2).items()}
+    turns = {}
+    for c in contenders:
+        turns[f"switching to {c.name}"] = partial(run, c, name, min(calls[c.name] - 1, 3))
+        turns[c.name] = partial(run, c, name, calls[c.name])
+    taken = harness.median_seconds(turns, 7, 2)
+    each = {who: taken[who] / count for who, count in calls.items()}
     alone = one_call(min(max(*calls.values(), 3), 31))
     return [
         {

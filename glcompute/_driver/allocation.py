@@ -71,6 +71,7 @@ def allocate(context: Context, size: int) -> tuple[int, Callable[[], None]]:
     kept = spares(context)
     name = kept.take(size) if kept else None
     if name is None:
+        context.check("doing earlier work")  # Its failure must not be lost in the second try.
         try:
             name = _new(context, size)
         except DeviceError:

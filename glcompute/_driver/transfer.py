@@ -38,7 +38,7 @@ def upload(context: Context, name: int, offset: int, source: AnyArray) -> None:
     staging = _staging(context) if source.nbytes >= _SMALLEST_UPLOAD else None
     context.gl.BindBuffer(COPY_WRITE_BUFFER, name)
     if staging:
-        staging.upload(offset, address(source), source.nbytes)
+        staging.upload(offset, source)
     else:
         context.gl.BufferSubData(COPY_WRITE_BUFFER, offset, source.nbytes, address(source))
 
@@ -48,7 +48,7 @@ def download(context: Context, name: int, offset: int, target: AnyArray) -> None
     staging = _staging(context) if target.nbytes >= _SMALLEST_DOWNLOAD else None
     context.gl.BindBuffer(COPY_READ_BUFFER, name)
     if staging:
-        staging.download(offset, address(target), target.nbytes)
+        staging.download(offset, target)
     else:
         context.gl.GetBufferSubData(COPY_READ_BUFFER, offset, target.nbytes, address(target))
 
@@ -57,6 +57,7 @@ def _staging(context: Context) -> Staging | None:
     """None where the driver's own calls must do, or, as on llvmpipe, are already one copy."""
     if _KEY not in context.cache:
         has_storage = context.version_code >= 440 or "GL_ARB_buffer_storage" in context.extensions
+        context.check("doing earlier work")  # Its failure must not be taken for that below.
         try:
             context.cache[_KEY] = (
                 Staging(context) if has_storage and not context.is_software else None
@@ -70,19 +71,24 @@ def _staging(context: Context) -> Staging | None:
 class _Copiers:
     """Host-to-host copies in other threads. Leaving the block waits for all of them."""
 
-    def __init__(self, pieces: int) -> None:
+    def __init__(self, pieces: int, keep: object) -> None:
+        """`keep` owns the memory, and outlives the copies even if Ctrl-C ends the wait."""
+        self._keep = keep
         threads = min(_THREADS, pieces, os.cpu_count() or 1)
         self._pool = ThreadPoolExecutor(threads, "glcompute-copy") if threads > 1 else None
 
-    def start(self, target: int, source: int, size: int) -> Future[int] | None:
+    def start(self, target: int, source: int, size: int) -> Future[None] | None:
         if self._pool:
             try:
-                return self._pool.submit(ctypes.memmove, target, source, size)
+                return self._pool.submit(self._copy, target, source, size)
             except RuntimeError:  # No thread can start, as when Python is shutting down.
                 self._pool.shutdown()
                 self._pool = None
-        ctypes.memmove(target, source, size)
+        self._copy(target, source, size)
         return None
+
+    def _copy(self, target: int, source: int, size: int) -> None:
+        ctypes.memmove(target, source, size)  # It releases the GIL.
 
     def __enter__(self) -> _Copiers:
         return self
@@ -139,11 +145,11 @@ class Staging(Resource):
                 self.context.fail(self.context.gl.GetError(), "waiting for a copy")
             self._forget(slot)
 
-    def upload(self, offset: int, source: int, size: int) -> None:
+    def upload(self, offset: int, host: AnyArray) -> None:
         """To the buffer that is bound as COPY_WRITE_BUFFER."""
         self.context.gl.BindBuffer(COPY_READ_BUFFER, self.name)
-        pieces = self._pieces(size)
-        filling: deque[tuple[Future[int] | None, int, int, int]] = deque()
+        source, pieces = address(host), self._pieces(host.nbytes)
+        filling: deque[tuple[Future[None] | None, int, int, int]] = deque()
 
         def send_oldest() -> None:
             copy, slot, start, length = filling.popleft()
@@ -151,7 +157,7 @@ class Staging(Resource):
                 copy.result()
             self._device_copy(slot, slot * self._piece, offset + start, length)
 
-        with _Copiers(len(pieces)) as copiers:
+        with _Copiers(len(pieces), keep=(host, self)) as copiers:
             for slot, start, length in pieces:
                 self._await_device(slot)
                 copy = copiers.start(self._address + slot * self._piece, source + start, length)
@@ -162,12 +168,12 @@ class Staging(Resource):
             while filling:
                 send_oldest()
 
-    def download(self, offset: int, target: int, size: int) -> None:
+    def download(self, offset: int, host: AnyArray) -> None:
         """From the buffer that is bound as COPY_READ_BUFFER."""
         self.context.gl.BindBuffer(COPY_WRITE_BUFFER, self.name)
-        pieces = self._pieces(size)
+        target, pieces = address(host), self._pieces(host.nbytes)
         arriving: deque[tuple[int, int, int]] = deque()
-        emptying: list[Future[int] | None] = [None] * self._slots
+        emptying: list[Future[None] | None] = [None] * self._slots
 
         def receive_oldest() -> None:
             slot, start, length = arriving.popleft()
@@ -176,7 +182,7 @@ class Staging(Resource):
                 target + start, self._address + slot * self._piece, length
             )
 
-        with _Copiers(len(pieces)) as copiers:
+        with _Copiers(len(pieces), keep=(host, self)) as copiers:
             for slot, start, length in pieces:
                 if copy := emptying[slot]:
                     copy.result()

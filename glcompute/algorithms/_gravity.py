@@ -25,11 +25,11 @@ _SOURCES = 2048
 
 
 @overload
-def gravity(  # type: ignore[overload-overlap]
+def gravity(
     positions: DeviceArray, masses: Operand, softening: float = ..., *, device: DeviceLike = ...
 ) -> DeviceArray: ...
 @overload
-def gravity(  # type: ignore[overload-overlap]
+def gravity(
     positions: Operand, masses: DeviceArray, softening: float = ..., *, device: DeviceLike = ...
 ) -> DeviceArray: ...
 @overload

@@ -38,7 +38,7 @@ class _Axis(NamedTuple):
 
 
 @overload
-def max_pool(  # type: ignore[overload-overlap]
+def max_pool(
     image: DeviceArray, window: Extent, stride: Extent | None = ..., *, device: DeviceLike = ...
 ) -> DeviceArray: ...
 @overload
@@ -57,7 +57,7 @@ def max_pool(
 
 
 @overload
-def mean_pool(  # type: ignore[overload-overlap]
+def mean_pool(
     image: DeviceArray, window: Extent, stride: Extent | None = ..., *, device: DeviceLike = ...
 ) -> DeviceArray: ...
 @overload

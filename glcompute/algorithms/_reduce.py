@@ -21,7 +21,7 @@ _OPERATIONS = ("sum", "min", "max")
 
 
 @overload
-def reduce(  # type: ignore[overload-overlap]
+def reduce(
     x: DeviceArray, operation: Operation = ..., *, device: DeviceLike = ...
 ) -> DeviceArray: ...
 @overload
@@ -70,17 +70,16 @@ def _in_tiles(device: Device, count: int, dtype: DType, operation: str) -> Plan:
         QUADS=tuning.reduce_quads,
     )
     groups = min(groups_for(count, 4 * group * tuning.reduce_quads), tuning.reduce_groups)
-    step = Step(
-        kernel,
-        groups * group,
-        count=count,
-        partials=new_array(device, (groups,), dtype),
-        finished=zeros((), "u4", device=device),
-    )
+    partials, finished = new_array(device, (groups,), dtype), zeros((), "u4", device=device)
+    step = Step(kernel, groups * group, count=count, partials=partials, finished=finished)
 
     def run(values: DeviceArray) -> DeviceArray:
         result = new_array(device, (), dtype)
-        step(quads=values, values=values, result=result)
+        try:
+            step(quads=values, values=values, result=result)
+        except BaseException:
+            finished.clear()  # The sanitizer can stop after some of the groups.
+            raise
         return result
 
     return run

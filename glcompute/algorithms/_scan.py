@@ -25,9 +25,7 @@ _Plan = Callable[[DeviceArray, DeviceArray], None]
 
 
 @overload
-def scan(  # type: ignore[overload-overlap]
-    x: DeviceArray, exclusive: bool = ..., *, device: DeviceLike = ...
-) -> DeviceArray: ...
+def scan(x: DeviceArray, exclusive: bool = ..., *, device: DeviceLike = ...) -> DeviceArray: ...
 @overload
 def scan(x: ArrayLike, exclusive: bool = ..., *, device: DeviceLike = ...) -> AnyArray: ...
 def scan(x: Operand, exclusive: bool = False, *, device: DeviceLike = None) -> Any:
@@ -61,6 +59,22 @@ def _plan(device: Device, count: int, dtype: DType, exclusive: bool) -> _Plan:
     return (_in_tiles if tuning_of(device).tiled else _in_chunks)(device, count, dtype, exclusive)
 
 
+def _wide_quads(device: Device, count: int) -> int:
+    """As prefixes.glsl describes it."""
+    aligned = groups_for(device.limits["storage_offset_alignment"], 16)
+    return count // 4 // aligned * aligned
+
+
+def _halves(result: DeviceArray, wide_quads: int) -> dict[str, DeviceArray]:
+    device, dtype, wide = result.device, result.dtype, 4 * wide_quads
+    left = result.size - wide
+    tail = result._buffer.part(4 * wide if left else 0, 4 * left)
+    return {
+        "result_quads": DeviceArray(device, result._buffer, (wide,), dtype),
+        "result_tail": DeviceArray(device, tail, (left,), dtype),
+    }
+
+
 def _in_tiles(device: Device, count: int, dtype: DType, exclusive: bool) -> _Plan:
     tuning = tuning_of(device)
     group, quads = tuning.scan_group, tuning.scan_quads
@@ -69,17 +83,16 @@ def _in_tiles(device: Device, count: int, dtype: DType, exclusive: bool) -> _Pla
     )
     tiles = groups_for(count, 4 * group * quads)
     board, stamp = zeros((tiles + tiles // group, 2), "u4", device=device), 0
-    patience = tuning.scan_patience
-    step = Step(
-        kernel, tiles * group, count=count, exclusive=exclusive, board=board, patience=patience
-    )
+    wide = _wide_quads(device, count)
+    fixed = {"count": count, "wide_quads": wide, "exclusive": exclusive, "board": board}
+    step = Step(kernel, tiles * group, patience=tuning.scan_patience, **fixed)
 
     def run(values: DeviceArray, result: DeviceArray) -> None:
         nonlocal stamp
         if stamp == _LAST_STAMP:  # Until then, a new stamp is cheaper than clearing the board.
             board.clear()
         stamp = stamp % _LAST_STAMP + 1
-        step(quads=values, values=values, result_quads=result, result=result, stamp=stamp)
+        step(quads=values, values=values, **_halves(result, wide), stamp=stamp)
 
     return run
 
@@ -89,13 +102,14 @@ def _in_chunks(device: Device, count: int, dtype: DType, exclusive: bool) -> _Pl
     scan_totals = _in_chunks(device, chunks, dtype, True) if chunks > 1 else None
     quads = tuning_of(device).chunk_quads
     kernel = shader(device, "chunk_scan", TYPE=TYPE_NAMES[dtype], QUADS=quads)
-    step = Step(kernel, chunks, count=count, exclusive=exclusive)
+    wide = _wide_quads(device, count)
+    step = Step(kernel, chunks, count=count, wide_quads=wide, exclusive=exclusive)
 
     def run(values: DeviceArray, result: DeviceArray) -> None:
         starts = values  # A lone chunk does not read it.
         if scan_totals:
             starts = new_array(device, (chunks,), dtype)
             scan_totals(totals_of(values), starts)
-        step(quads=values, values=values, result_quads=result, result=result, starts=starts)
+        step(quads=values, values=values, **_halves(result, wide), starts=starts)
 
     return run

@@ -13,19 +13,19 @@ _KEY = "algorithms tuning"
 
 @dataclass(frozen=True)
 class Tuning:
-    """The sizes were chosen by measuring on an H100 and on llvmpipe."""
+    """The sizes were chosen by measuring on an H100, an H200 and llvmpipe."""
 
     #: Whether invocations work together in tiles, as suits a GPU, or each by itself.
     tiled: bool
     subgroups: bool
     #: From how many bodies on gravity visits each pair once, if the device can.
     pairs_from: int | None = None
-    pairs_group: int = 128
-    pairs_bodies: int = 4
+    pairs_group: int = 64
+    pairs_bodies: int = 8
     reduce_group: int = 256
     reduce_quads: int = 16
-    reduce_groups: int = 512
-    scan_group: int = 256
+    reduce_groups: int = 528
+    scan_group: int = 512
     scan_quads: int = 8
     #: How often a scan's group looks for another's total before it works that out itself.
     scan_patience: int = 1024

@@ -5,7 +5,7 @@
 #include "input.glsl"
 
 #ifndef QUADS
-#define QUADS 64u  // In a chunk.
+#define QUADS 128u  // In a chunk.
 #endif
 layout(local_size_x = 64) in;
 layout(std430) writeonly buffer Totals { T totals[]; };

@@ -48,6 +48,7 @@
 #define PICK max
 #endif
 
+// Not `precise`: NVIDIA's compiler spreads that to array indices, and spills the arrays to memory.
 T combine(T a, T b) {
 #if OPERATION == SUM
     return a + b;

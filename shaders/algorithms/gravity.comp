@@ -1,4 +1,4 @@
-#version 450
+#version 430
 // All-pairs gravity for GPUs. Arithmetic is the limit, so the aim is to issue nothing else:
 // - a tile of sources is loaded into shared memory once, for the whole group;
 // - an invocation has several BODIES in registers, so one read of a source serves them all;
@@ -10,13 +10,9 @@
 #define WIDTH 32u
 #define SLICES 8u
 #define BODIES 4u
+#define LOADS 4u  // Sources that each invocation puts into a tile.
 #endif
-#ifndef UNROLL
-#define UNROLL 8u
-#endif
-#ifndef LOADS
-#define LOADS 1u
-#endif
+const uint UNROLL = 8u;
 layout(local_size_x = WIDTH * SLICES) in;
 const uint SLICE = WIDTH * LOADS;
 const uint TILE = SLICE * SLICES;
@@ -47,14 +43,17 @@ void main() {
         if (meets_itself || first + TILE > end_source) {
             for (uint j = slice; j < slice + SLICE && first + j < end_source; j++) {
                 for (uint b = 0u; b < BODIES; b++) {
-                    if (first + j != own + b * WIDTH) part[b] = with_pull(part[b], here[b], tile[j]);
+                    bool is_other = first + j != own + b * WIDTH;
+                    if (is_other) part[b] = with_pull(part[b], here[b], tile[j]);
                 }
             }
         } else {
             for (uint j = slice; j < slice + SLICE; j += UNROLL) {
                 for (uint k = 0u; k < UNROLL; k++) {
                     vec4 source = tile[j + k];
-                    for (uint b = 0u; b < BODIES; b++) part[b] = with_pull(part[b], here[b], source);
+                    for (uint b = 0u; b < BODIES; b++) {
+                        part[b] = with_pull(part[b], here[b], source);
+                    }
                 }
             }
         }

@@ -1,10 +1,10 @@
 #version 430
 // All-pairs gravity for CPUs. Shared memory is ordinary memory there, so tiles gain nothing. What
-// costs is each load, so an invocation has several BODIES, and one load of a source serves them all.
+// costs is each load, so an invocation has several BODIES, and one load of a source serves all.
 #include "pull.glsl"
 
 #ifndef BODIES
-#define BODIES 8u
+#define BODIES 16u
 #endif
 layout(local_size_x = 8) in;
 const uint BATCH = 256u;  // Summing in batches keeps rounding errors small.

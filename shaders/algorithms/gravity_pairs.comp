@@ -10,7 +10,7 @@
 #include "pull.glsl"
 
 #ifndef BODIES
-#define BODIES 4u
+#define BODIES 8u
 #endif
 const uint BLOCK = GROUP * BODIES;
 

@@ -18,7 +18,9 @@ void main() {
 
     T total = IDENTITY;
     for (uint y = 0u; y < WINDOW.y; y++) {
-        for (uint x = 0u; x < WINDOW.x; x++) total = combine(total, T(pixels[first + y * size.x + x]));
+        for (uint x = 0u; x < WINDOW.x; x++) {
+            total = combine(total, T(pixels[first + y * size.x + x]));
+        }
     }
     result[i] = finished(total);
 }

@@ -1,9 +1,11 @@
-// A scan's result, written four at a time. As in input.glsl, both blocks are the same memory.
+// A scan's result. The first `wide_quads` quads are written whole. The few elements after them are
+// a block of their own, which starts at the last offset that the driver's alignment allows.
 #pragma once
 #include "input.glsl"
 
 layout(std430) writeonly buffer ResultQuads { T4 result_quads[]; };
-layout(std430) writeonly buffer Result { T result[]; };
+layout(std430) writeonly buffer ResultTail { T result_tail[]; };
+uniform uint wide_quads;
 uniform bool exclusive;
 
 // The running sums of a quad, when the elements in front of it add up to `before`.
@@ -15,12 +17,13 @@ T4 prefixes(T4 quad, T before) {
 
 // Like result_quads[q] = quad, without whatever lies past the end.
 void store_clipped(uint q, T4 quad) {
-    uint i = 4u * q;
-    if (i + 4u <= count) {
+    if (q < wide_quads) {
         result_quads[q] = quad;
-    } else if (i < count) {
-        result[i] = quad.x;
-        if (i + 1u < count) result[i + 1u] = quad.y;
-        if (i + 2u < count) result[i + 2u] = quad.z;
+    } else if (4u * q < count) {
+        uint i = 4u * (q - wide_quads), left = count - 4u * q;
+        result_tail[i] = quad.x;
+        if (left > 1u) result_tail[i + 1u] = quad.y;
+        if (left > 2u) result_tail[i + 2u] = quad.z;
+        if (left > 3u) result_tail[i + 3u] = quad.w;
     }
 }

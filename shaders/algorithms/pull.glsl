@@ -1,5 +1,5 @@
 // What the gravity shaders share. One dispatch adds the pull of the bodies from `first_source` up
-// to `end_source` to every body's acceleration.
+// to `end_source` to the accelerations.
 #pragma once
 
 // Plain floats, since a vec3[] would have a gap after each element and NumPy's rows have none.
@@ -28,7 +28,9 @@ vec3 with_pull(vec3 sum, vec3 here, vec4 source) {
 
 void deliver(uint body, vec3 sum) {
     uint i = 3u * body;
-    if (first_source > 0u) sum += vec3(accelerations[i], accelerations[i + 1u], accelerations[i + 2u]);
+    if (first_source > 0u) {
+        sum += vec3(accelerations[i], accelerations[i + 1u], accelerations[i + 2u]);
+    }
     accelerations[i] = sum.x;
     accelerations[i + 1u] = sum.y;
     accelerations[i + 2u] = sum.z;

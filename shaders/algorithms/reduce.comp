@@ -5,7 +5,7 @@
 #include "input.glsl"
 
 #ifndef QUADS
-#define QUADS 8u  // Loads that an invocation has in flight together, which hides their latency.
+#define QUADS 16u  // Loads that an invocation has in flight together, which hides their latency.
 #endif
 const uint TILE = GROUP * QUADS;
 
@@ -24,7 +24,9 @@ T share_of_tile(uint first) {
         for (uint k = 0u; k < QUADS; k++) loaded[k] = quads[own + k * GROUP];
         for (uint k = 0u; k < QUADS; k++) total = combine(total, combine(loaded[k]));
     } else {
-        for (uint q = own; 4u * q < count; q += GROUP) total = combine(total, combine(padded_quad(q)));
+        for (uint q = own; 4u * q < count; q += GROUP) {
+            total = combine(total, combine(padded_quad(q)));
+        }
     }
     return total;
 }

@@ -49,7 +49,7 @@ bool await(uint place, uint looks, out T total) {
 // Each team has one stretch of the tile, and its lanes read neighbouring quads.
 uint own_quad(uint tile, uint k) { return tile * TILE + (TEAM * QUADS + k) * LANES + LANE; }
 
-bool is_whole(uint tile) { return (tile + 1u) * TILE <= count / 4u; }
+bool is_whole(uint tile) { return (tile + 1u) * TILE <= wide_quads; }
 
 // Fills `held`, and returns the tile's total.
 T load(uint tile, out T teams_before) {

@@ -142,6 +142,13 @@ def test_a_buffer_that_an_application_has_seen_is_not_reused(reusing):
     assert living(reusing, [name]) == [False]
 
 
+def test_trying_again_does_not_hide_an_earlier_failure(reusing):
+    with reusing._context as gl:
+        gl.BindBuffer(0, 0)
+    with pytest.raises(glc.DeviceError, match="GL_INVALID_ENUM while doing earlier work"):
+        glc.zeros(10, device=reusing)
+
+
 def test_a_part_keeps_its_buffer_from_reuse(reusing):
     data = noise(64)
     part = Buffer.holding(reusing._context, data).part(16, 32).part(4, 8)

@@ -176,7 +176,7 @@ def test_the_sanitizer_finds_nothing(on, path):
     for work in works:
         with glc.sanitize(on_error="collect") as report:
             checked = work()
-        assert report.ok, str(report)
+        assert report.ok and not report.unchecked, str(report)
         np.testing.assert_allclose(checked, work(), rtol=1e-3, atol=1e-3)
 
 

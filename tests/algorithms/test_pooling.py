@@ -65,6 +65,12 @@ def test_a_window_with_more_pixels_than_llvmpipe_has_loop_iterations():
     check(numbers((2, 303, 301), "f4"), (300, 300), (2, 1))
 
 
+@pytest.mark.parametrize("shape", [(1024, 1024), (1, 1 << 21)])
+def test_equal_pixels_whose_roundings_all_lean_one_way(shape):
+    for value in np.float32([0.1, 1 / 3, 0.7, 1.9999]):
+        assert mean_pool(np.full(shape, value), shape)[0, 0] == pytest.approx(value, rel=5e-6)
+
+
 def test_long_windows_over_several_dispatches(monkeypatch):
     monkeypatch.setattr(_pooling, "_RESULTS_A_DISPATCH", 4)
     check(numbers((2, 1106), "f4"), (1, 1100), (1, 1))

@@ -59,6 +59,15 @@ def test_a_device_array_gives_a_new_device_array(on):
     assert (x.numpy() == 1).all()
 
 
+@pytest.mark.parametrize("changes", [{"tiled": False}, SMALL_TILES])
+def test_a_driver_that_aligns_blocks_coarsely(changes):
+    device = tuned_device(**changes)
+    device._context.limits["storage_offset_alignment"] = 256
+    for size in (1, 63, 64, 65, 127, 511, 512, 575, 1030):
+        x = numbers(size, "u4")
+        assert np.array_equal(scan(x, device=device), x.cumsum(dtype="u4"))
+
+
 def test_exclusive_is_a_truth_value():
     with pytest.raises(glc.ArgumentError, match="True or False, not 'inclusive'"):
         scan([1, 2], "inclusive")
