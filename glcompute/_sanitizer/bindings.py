@@ -12,9 +12,10 @@ from .._compute.parameters.base import Group, Parameter
 from .._compute.parameters.block import Block
 from .._compute.parameters.texture import ImageParameter
 from .._driver.buffer import Buffer
-from .._model.layout import Array
+from .._model.layout import Array, Numeric
 from .builds import Aliases
 from .rewrite.regions import Region
+from .rewrite.runtime import Instrumented
 
 
 def _flattened(parameters: Iterable[Parameter]) -> Iterator[Parameter]:
@@ -26,6 +27,12 @@ def _flattened(parameters: Iterable[Parameter]) -> Iterator[Parameter]:
 
 
 def _shape(block: Block) -> object:
+    """Blocks of one shape divide into the same cells. So do `float[]` and `vec4[]`."""
+    kind = block.only and block.only.type
+    if isinstance(kind, Array) and kind.length is None and isinstance(kind.element, Numeric):
+        is_gapless = kind.element.columns == 1 and kind.stride == kind.element.size
+        if is_gapless and block.fixed_size == 0:
+            return kind.element.storage.itemsize
     return [(member.offset, member.type) for member in block.members.values()]
 
 
@@ -56,8 +63,17 @@ class Bindings:
         buffer, size = self.call.buffers[name]
         last = list(self.blocks[name].members.values())[-1]
         unsized = (size - last.offset) // last.type.stride if isinstance(last.type, Array) else 0
-        identity = (buffer.name, buffer.offset, size, id(region.split))
+        identity = (buffer.name, buffer.offset, id(region.split))
         return identity, region.cells(region.type, (), max(0, unsized))
+
+    def extents(self, shader: Instrumented) -> list[tuple[int, ...]]:
+        """By region number, each image's size. Nothing lies outside one that was left out."""
+        found: list[tuple[int, ...]] = [(2**32 - 1,) * 3] * shader.region_count
+        for region in shader.plan.regions.values():
+            for number, instance in enumerate(region.instances(), region.number):
+                if texture := self.call.textures.get(region.name + instance):
+                    found[number] = (*texture.extent[::-1], 1, 1)[:3]
+        return found
 
     def aliases(self) -> tuple[Aliases, list[str]]:
         """Which blocks or images are one memory; and where that cannot be followed."""
@@ -68,7 +84,7 @@ class Bindings:
             if a.name == b.name and overlap and self._written_blocks & {first, second}:
                 one, other = self.blocks[first], self.blocks[second]
                 is_alike = one.storage == other.storage and _shape(one) == _shape(other)
-                if is_alike and (a.offset, a_size) == (b.offset, b_size):
+                if is_alike and a.offset == b.offset:
                     pairs.append((first, second))
                 else:
                     notes.append((first, second))
@@ -85,11 +101,9 @@ class Bindings:
             for first, second in notes
         ]
 
-    def snapshot(self, resident_only: bool = False) -> Snapshot:
-        """`resident_only` may leave out the copies of host arrays, which a new call makes anew."""
-        copies = [copy for _, _, copy in self.call.written] if resident_only else []
+    def snapshot(self) -> Snapshot:
         buffers = {self.call.buffers[name][0] for name in self._written_blocks}
-        return Snapshot(self.call, buffers.difference(copies), self._written_images)
+        return Snapshot(self.call, buffers, self._written_images)
 
 
 class Snapshot:

@@ -1,4 +1,4 @@
-"""One sanitized call: a quick run, and replays in detail if that saw anything."""
+"""One sanitized call: a single run, and replays if that saw anything."""
 
 from __future__ import annotations
 
@@ -11,17 +11,19 @@ from .._compute.kernel import Kernel
 from .._compute.launch import Indirect, Range, as_ndrange
 from .._model.errors import ArgumentError
 from .._model.ndrange import ID_COUNT, NDRange
-from .bindings import Snapshot
 from .builds import Aliases, Build, build
 from .findings import barriers, races, values
-from .findings.common import one_for_each_line
+from .findings.common import one_for_each_line, root_of
 from .options import Options
-from .report import KINDS, Finding, Report
+from .report import Finding, Report
 from .rewrite import runtime
 from .runner import Hit, Outcome, Runner
 
 Finish = Callable[[], Results]
 _LOOPS_ONLY = frozenset({"loop-limit"})
+_IN_DETAIL = frozenset({"race", "barrier-divergence", "loop-limit"})
+#: The replays spent on listing faulty sites, one at a time.
+MOST_SITES = 32
 
 
 def unchecked(kernel: Kernel, phrases: Iterable[str]) -> list[str]:
@@ -36,11 +38,6 @@ def _grid(kernel: Kernel, range: Range) -> NDRange:
         launch.check()
         range = NDRange.from_groups(range._groups())
     return as_ndrange(range).with_local_size(kernel.local_size)
-
-
-def _of_kind(runner: Runner, hits: Iterable[Hit], *kinds: str) -> list[Hit]:
-    sites, unused = runner.shader.plan.sites, runner.bindings.unused
-    return [h for h in hits if sites[h.site].kind in kinds and sites[h.site].resource not in unused]
 
 
 class Inquiry:
@@ -77,7 +74,7 @@ class Inquiry:
             call = self.kernel._prepare(self.grid, self.arguments)
             call.dispatch()
             return call.finish
-        built = build(self.kernel, frozenset(), detailed=True)
+        built = build(self.kernel, frozenset(), detailed=False)
         assert isinstance(built, Build)
         runner = self._runner(built)
         outcome = self._keep_prints(runner, runner.run())
@@ -98,56 +95,89 @@ class Inquiry:
         self.report.prints_dropped = outcome.printed - len(self.report.prints)
         return outcome
 
-    def _start(self, detailed: bool) -> Runner | str:
-        built = build(self.kernel, self.options.checks, detailed, self._aliases)
+    def _start(self, checks: frozenset[str], detailed: bool = False) -> Runner | str:
+        built = build(self.kernel, checks, detailed, self._aliases)
         return self._runner(built) if isinstance(built, Build) else built
 
     def _checked(self) -> Finish | None:
-        runner = self._start(detailed=False)
-        if isinstance(runner, Runner) and "race" in self.options.checks:
+        checks = self.options.checks
+        runner = self._start(checks)
+        if isinstance(runner, Runner) and "race" in checks:
             self._aliases, self._notes = runner.bindings.aliases()
-            runner = self._start(detailed=False) if self._aliases else runner
+            runner = self._start(checks) if self._aliases else runner
         if isinstance(runner, str):
             self._notes.append(f"at all, since {runner}")
             return None
-        before = runner.bindings.snapshot(resident_only=True)
         outcome = self._keep_prints(runner, runner.run())
-        if outcome.stopped_at or _of_kind(runner, outcome.hits, "loop-limit"):
-            return self._broken_off(runner, outcome, before)
+        if outcome.stopped_at or runner.of_kind(outcome.hits, "loop-limit"):
+            return self._broken_off(runner, outcome)
         self._note_limits(runner, outcome)
-        if not (outcome.hits or outcome.diverged or outcome.remarks & runtime.COMPARE_VALUES):
-            return self._finish(runner, outcome)
-        return self._in_detail(runner, outcome, before)
+        hits = self._every_site(runner, outcome)
+        finish = self._finish(runner, outcome)
+        if outcome.diverged or outcome.remarks & (runtime.RACED | runtime.COMPARE_VALUES):
+            finish = self._in_detail(runner, outcome, hits) or finish
+        self._add_values(runner, outcome, hits)
+        return finish
 
     def _note_limits(self, runner: Runner, outcome: Outcome) -> None:
         shader = runner.shader
         self._notes += [*shader.plan.notes, *runner.memory.notes]
         if outcome.remarks & runtime.EPOCH_OVERFLOW and shader.plan.has("race"):
-            barrier_count = shader.last_epoch - 1
-            self._notes.append(
-                f"for races within a group after its first {barrier_count:,} barriers"
-            )
+            count = shader.last_epoch - 1
+            self._notes.append(f"for races within a group after its first {count:,} barriers")
         if shader.features.device_shadow and math.prod(self.grid.groups) > 2**runtime.GROUP_BITS:
             self._notes.append(f"for races between groups {2**runtime.GROUP_BITS:,} apart")
 
-    def _broken_off(self, runner: Runner, outcome: Outcome, before: Snapshot) -> Finish:
+    def _every_site(self, runner: Runner, outcome: Outcome, **uniforms: Sequence[int]) -> list[Hit]:
+        """A run tells the whole of only its lowest site, so mute that and replay."""
+        kinds = (
+            ["race"]
+            if runner.shader.features.detailed
+            else ["out-of-bounds", "nan", "uninitialized"]
+        )
+        found = {hit.site: hit for hit in outcome.hits}
+        for _ in range(MOST_SITES):
+            sites = runner.shader.plan.sites
+            lowest = next((h.site for h in outcome.hits if sites[h.site].kind in kinds), None)
+            if lowest in (None, outcome.last_site):
+                break
+            outcome = runner.run(glc_muted=[lowest or 0], **uniforms)
+            found |= {hit.site: hit for hit in outcome.hits}
+        else:
+            self._notes.append(f"for faults past the first {MOST_SITES}")
+        return sorted(found.values())
+
+    def _add_values(self, runner: Runner, outcome: Outcome, hits: list[Hit]) -> None:
+        """Leaves out what is likely the doing of another fault."""
+        unset = runner.of_kind(hits, "uninitialized")
+        nans = sorted(runner.of_kind(hits, "nan"), key=lambda hit: hit.invocation)
+        chosen = runner.of_kind(hits, "out-of-bounds", "assert") + ([] if unset else nans[:1])
+        found = [values.finding_for(runner, hit) for hit in chosen]
+        racing = {root_of(finding) for finding in self.report.findings}
+        for hit in [] if outcome.diverged else unset:
+            if root_of(finding := values.finding_for(runner, hit)) not in racing:
+                found.append(finding)
+        self.report.findings += found
+
+    def _broken_off(self, runner: Runner, outcome: Outcome) -> Finish:
         """A loop did not finish, so what followed is no ground for findings."""
-        loops = _of_kind(runner, outcome.hits, "loop-limit")
-        loops = loops or [Hit(outcome.stopped_at, 1, 0, (0, 1))]
+        loops = runner.of_kind(outcome.hits, "loop-limit") or [
+            Hit(outcome.stopped_at, 1, 0, (0, 1))
+        ]
         kinds = ("out-of-bounds", "assert", "nan") if outcome.stopped_at else ("out-of-bounds",)
-        others = _of_kind(runner, outcome.hits, *kinds)
-        if not (outcome.stopped_at or others) and (finish := self._loops_alone(before)):
+        others = runner.of_kind(outcome.hits, *kinds)
+        if not (outcome.stopped_at or others) and (finish := self._loops_alone(runner)):
             return finish
         worst = max(loops, key=lambda hit: hit.details[0])
         self.report.findings += [values.finding_for(runner, hit) for hit in (worst, *others)]
         return runner.finish
 
-    def _loops_alone(self, before: Snapshot) -> Finish | None:
+    def _loops_alone(self, first: Runner) -> Finish | None:
         """A driver's cap does not count the loops that it unrolls, and checks can prevent that."""
         built = build(self.kernel, _LOOPS_ONLY, detailed=False)
         if isinstance(built, str) or self.options.checks == _LOOPS_ONLY:
             return None
-        before.restore()
+        first.restore()
         runner = self._runner(built)
         outcome = runner.run()
         if outcome.remarks & runtime.LOOP_CUT or outcome.stopped_at:
@@ -157,58 +187,34 @@ class Inquiry:
         self.report.findings += [values.finding_for(runner, hit) for hit in outcome.hits]
         return runner.finish
 
-    def _in_detail(self, quick: Runner, seen: Outcome, before: Snapshot) -> Finish:
-        built = build(self.kernel, self.options.checks, True, self._aliases)
+    def _in_detail(self, first: Runner, seen: Outcome, hits: list[Hit]) -> Finish | None:
+        """Name both sides of each race, or the barrier at which a group parts."""
+        built = build(self.kernel, self.options.checks & _IN_DETAIL, True, self._aliases)
+        found: list[Finding] = []
+        finish = None
         if isinstance(built, str):
             self._notes.append(f"in detail, since {built}")
-            self.report.findings += self._unconfirmed(quick, seen, [])
-            return self._finish(quick, seen)
-        before.restore()
-        runner = self._runner(built)
-        start = runner.bindings.snapshot()
-
-        def replay(**watching: Sequence[int]) -> Outcome:
-            start.restore()
-            return runner.run(**watching)
-
-        outcome = self._keep_prints(runner, runner.run())
-        if outcome.remarks & runtime.COMPARE_VALUES:
-            upper = self._keep_prints(runner, replay(glc_value_shift=[16]))
-            hits = sorted([*upper.hits, *outcome.hits], key=lambda hit: hit.times)
-            outcome.hits = sorted({hit.site: hit for hit in hits}.values())
-        self._note_limits(runner, outcome)
-        found = self._explained(runner, replay, outcome)
-        self.report.findings += found + self._unconfirmed(quick, seen, found)
-        return self._finish(runner, outcome)
-
-    def _explained(self, runner: Runner, replay: races.Replay, outcome: Outcome) -> list[Finding]:
-        nans = sorted(_of_kind(runner, outcome.hits, "nan"), key=lambda hit: hit.invocation)
-        hits = _of_kind(runner, outcome.hits, "out-of-bounds", "assert", "loop-limit")
-        unset = _of_kind(runner, outcome.hits, "uninitialized")
-        hits += [] if unset else nans[:1]  # Whatever lay in shared memory may have been a NaN.
-        if outcome.diverged:  # The epochs of such a group mean nothing.
-            found = [barriers.finding_for(runner, replay, outcome)]
         else:
-            racing = _of_kind(runner, outcome.hits, "race")
-            found = races.findings_for(runner, replay, racing)
-            # A read that came too early is the race's doing.
-            regions = {hit.details[0] for hit in racing}
-            hits += [hit for hit in unset if hit.details[0] not in regions]
-        return found + [values.finding_for(runner, hit) for hit in hits]
+            first.restore()
+            runner = self._runner(built)
+            if seen.diverged:  # The epochs of such a group mean nothing, so races can wait.
+                found, finish = [barriers.finding_for(runner, seen)], runner.finish
+            else:
+                outcome = self._keep_prints(runner, runner.run())
+                self._note_limits(runner, outcome)
+                found, finish = self._races(runner, outcome), self._finish(runner, outcome)
+        if seen.diverged and not found:
+            found = [barriers.unplaced(first, seen)]
+        if seen.remarks & runtime.RACED and not found:  # A replay may be scheduled otherwise.
+            found = [races.alone(first, hit) for hit in first.of_kind(hits, "race")]
+            self._notes += ["for the place of a race that a replay did not repeat"] * (not found)
+        self.report.findings += found
+        return finish
 
-    def _unconfirmed(self, quick: Runner, seen: Outcome, found: list[Finding]) -> list[Finding]:
-        """What the quick run saw and the replay, which may be scheduled otherwise, did not."""
-        kinds = {finding.kind for finding in found}
-        extra = []
-        if seen.diverged and "barrier-divergence" not in kinds:
-            extra.append(barriers.unplaced(quick, seen))
-        if seen.diverged or "barrier-divergence" in kinds:
-            kinds |= {"race", "uninitialized"}
-        if "race" in kinds or _of_kind(quick, seen.hits, "race"):
-            kinds.add("uninitialized")
-        if "uninitialized" in kinds:
-            kinds.add("nan")
-        for kind in set(KINDS) - kinds:
-            word = races.alone if kind == "race" else values.finding_for
-            extra += [word(quick, hit) for hit in _of_kind(quick, seen.hits, kind)]
-        return extra
+    def _races(self, runner: Runner, outcome: Outcome) -> list[Finding]:
+        hits = self._every_site(runner, outcome)
+        if outcome.remarks & runtime.COMPARE_VALUES:
+            upper = self._keep_prints(runner, runner.run(glc_value_shift=[16]))
+            hits += self._every_site(runner, upper, glc_value_shift=[16])
+        busiest = {hit.site: hit for hit in sorted(hits, key=lambda hit: hit.times)}
+        return races.findings_for(runner, runner.of_kind(busiest.values(), "race"))

@@ -32,7 +32,7 @@ class Memory:
         features, context = shader.features, bindings.call.context
         self.notes: list[str] = []
         self.sample_words = len(shader.plan.sites) * SAMPLES * SAMPLE_WORDS
-        self.header_words = COUNTERS + 2 * len(shader.plan.sites)
+        self.header_words = COUNTERS + 4 * len(shader.plan.sites)
         self.limit = min(context.limits["storage_block_bytes"], LARGEST_BYTES)
         trail_words = shader.group_size * features.trails
         shared_words = shader.shared_cells * shader.shared_planes
@@ -71,22 +71,24 @@ class Memory:
 
     def _place_shadows(self, shader: Instrumented, bindings: Bindings, free: int) -> int:
         """Give the smallest what they need, and share out the rest. Returns the end."""
-        users: dict[tuple[object, int], dict[int, str]] = {}
+        users: dict[object, dict[int, str]] = {}
+        cells: dict[object, int] = {}
         for region in shader.plan.regions.values():
             for number, instance in enumerate(region.instances(), region.number):
-                if region.storage != "shared":
-                    name = region.label + instance or region.describe(number, 0).partition("[")[0]
-                    users.setdefault(bindings.memory_of(region, instance), {})[number] = name
+                if region.storage != "shared" and region.has_shadow:
+                    memory, count = bindings.memory_of(region, instance)
+                    name = region.label + instance or list(region.type.fields)[-1]
+                    users.setdefault(memory, {})[number] = name
+                    cells[memory] = max(count, cells.get(memory, 0))
         end, planes = self.header_words, shader.device_planes
-        for done, memory in enumerate(sorted(users, key=lambda memory: memory[1])):
-            cells = memory[1]
-            covered = min(cells, free // planes // (len(users) - done))
+        for done, memory in enumerate(sorted(users, key=cells.__getitem__)):
+            covered = min(cells[memory], free // planes // (len(users) - done))
             for number, name in users[memory].items():
                 self.regions[number] = (end, covered)
-                if covered < cells:
+                if covered < cells[memory]:
                     self.notes.append(
-                        f"for races past the first {100 * covered // cells}% of '{name}', since "
-                        f"its shadow memory is limited to {byte_size(self.limit)}"
+                        f"for races past the first {100 * covered // cells[memory]}% of '{name}', "
+                        f"since its shadow memory is limited to {byte_size(self.limit)}"
                     )
             end, free = end + covered * planes, free - covered * planes
         return end

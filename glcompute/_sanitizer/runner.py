@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from .._driver.uniforms import setter
 from .._model.errors import ArgumentError
 from .._model.layout import Numeric
 from .._model.ndrange import Location, NDRange, Triple, split_groups
-from .bindings import Bindings
+from .bindings import Bindings, Snapshot
 from .builds import Build
 from .memory import Memory
 from .options import Options
@@ -27,6 +27,7 @@ from .rewrite import runtime
 
 Words = NDArray[np.uint32]
 _NOT_WATCHING = {
+    "glc_muted": [0],
     "glc_value_shift": [0],
     "glc_watched": [0] * 4,
     "glc_logged": [0] * 3,
@@ -48,6 +49,8 @@ class Outcome:
     remarks: int = 0
     #: The site of a loop that was broken off, or 0.
     stopped_at: int = 0
+    #: The highest site that was hit. Of an invocation's sites, only the lowest is among `hits`.
+    last_site: int = 0
     printed: int = 0
     #: How many groups passed different barriers, and the number of the first of them.
     diverged: int = 0
@@ -74,6 +77,7 @@ class Runner:
         for step in call.before:
             step()
         self.bindings = Bindings(kernel, call)
+        self._start: Snapshot | None = None
         self.memory = memory = Memory(self.shader, grid, self.bindings, options)
         call.bind_storage("glc_Memory", memory.buffer)
         call.commands += self._uniforms(
@@ -81,6 +85,7 @@ class Runner:
                 "glc_group_strides": _strides(grid.groups),
                 "glc_batch_strides": _strides(memory.batch),
                 "glc_regions": memory.regions,
+                "glc_extents": self.bindings.extents(self.shader),
                 "glc_shared_base": [memory.shared],
                 "glc_trail_base": [memory.trails],
                 "glc_fence_base": [memory.fences],
@@ -124,8 +129,15 @@ class Runner:
     def read(self, address: int, *shape: int) -> Words:
         return self.memory.buffer.read_into(np.empty(shape, np.uint32), self.memory.byte(address))
 
+    def restore(self) -> None:
+        if self._start:
+            self._start.restore()
+
     def run(self, **watching: Sequence[int]) -> Outcome:
-        """One dispatch of the whole range. `watching` sets uniforms of the detailed form."""
+        """One dispatch of the whole range, from the same start each time. Keywords set uniforms."""
+        self.restore()
+        if self._start is None and self.shader.plan.variant.checks:
+            self._start = self.bindings.snapshot()
         memory, call, outcome = self.memory, self.call, Outcome()
         memory.buffer.clear(0, memory.byte(memory.trails))
         scratch = memory.byte(memory.trails), 4 * (memory.prints - memory.trails)
@@ -138,13 +150,22 @@ class Runner:
             if self.shader.features.trails:
                 self._compare_trails(first, outcome)
         header = self.read(0, memory.header_words)
-        outcome.remarks, outcome.stopped_at, outcome.printed = header[
-            [runtime.REMARKS, runtime.STOP, runtime.PRINTED]
+        outcome.remarks, outcome.stopped_at, outcome.last_site, outcome.printed = header[
+            [runtime.REMARKS, runtime.STOP, runtime.LAST_SITE, runtime.PRINTED]
         ].tolist()
-        counts = header[runtime.COUNTERS :: 2]
-        found = (self._hit(site, int(counts[site])) for site in np.flatnonzero(counts).tolist())
-        outcome.hits = [hit for hit in found if hit]
+        counters = header[runtime.COUNTERS :].reshape(-1, 4)
+        for site in np.flatnonzero(counters[:, 3]).tolist():
+            low, high = counters[site, :2].tolist()
+            outcome.hits.append(self._hit(site, high << 32 | low))
         return outcome
+
+    def of_kind(self, hits: Iterable[Hit], *kinds: str) -> list[Hit]:
+        sites, unused = self.shader.plan.sites, self.bindings.unused
+        return [
+            hit
+            for hit in hits
+            if sites[hit.site].kind in kinds and sites[hit.site].resource not in unused
+        ]
 
     def _compare_trails(self, first: Triple, outcome: Outcome) -> None:
         batch = self.memory.batch
@@ -157,15 +178,13 @@ class Runner:
             outcome.diverged_group = min(group, earlier)
             outcome.diverged += len(slots)
 
-    def _hit(self, site: int, count: int) -> Hit | None:
+    def _hit(self, site: int, count: int) -> Hit:
         words = runtime.SAMPLES * runtime.SAMPLE_WORDS
         start = site * words - self.memory.sample_words
         samples = self.read(start, runtime.SAMPLES, 2, runtime.SAMPLE_WORDS // 2)
         # Each half starts with the inverted invocation. Halves of two hits may have been mixed.
         whole = samples[(samples[:, 0, 0] != 0) & (samples[:, 0, 0] == samples[:, 1, 0])]
         samples = whole if len(whole) else samples[samples[:, 0, 0] != 0]
-        if not len(samples):
-            return None
         by_trips = self.shader.plan.sites[site].kind == "loop-limit"
         best = max(samples.tolist(), key=lambda halves: (halves[0][1] * by_trips, halves[0][0]))
         return Hit(site, count, 2**32 - 1 - best[0][0], (*best[0][1:], *best[1][1:]))

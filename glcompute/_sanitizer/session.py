@@ -99,7 +99,7 @@ def check_instrumented(kernel: Kernel) -> list[str]:
     """Compile the instrumented shader without running it. Returns what would not be checked."""
     with kernel._context:
         if kernel._has_debug_calls:
-            build(kernel, frozenset(), detailed=True)
+            build(kernel, frozenset(), detailed=False)
         built = build(kernel, Options.checks, detailed=False)
     notes = [f"at all, since {built}"] if isinstance(built, str) else built.shader.plan.notes
     return unchecked(kernel, notes)

@@ -12,11 +12,11 @@ uint glc_barriers = 0u;
 
 void glc_log(uint site) {
     uint entry = glc_barriers - glc_logged.y;
-    if (glc_group + 1u == glc_logged.x && entry < GLC_LOG_LENGTH) {
-        uint at = glc_logged.z + (entry * GLC_GROUP_SIZE + gl_LocalInvocationIndex) * 2u;
-        glc_words[at] = site;
-        glc_words[at + 1u] = glc_trail;
-    }
+    bool logs = glc_group + 1u == glc_logged.x && entry < GLC_LOG_LENGTH;
+    uint at = glc_logged.z + (entry * GLC_GROUP_SIZE + gl_LocalInvocationIndex) * 2u;
+    at = logs ? at : GLC_SPARE;
+    glc_words[at] = site;
+    glc_words[at + 1u] = glc_trail;
 }
 
 #endif
@@ -51,15 +51,13 @@ void glc_barrier(uint site, uint path) {
     groupMemoryBarrier();
     barrier();
 #if SHARED_SHADOW || DEVICE_SHADOW
-    if (glc_epoch == GLC_LAST_EPOCH) {
-        glc_tracking = false;
-        glc_remarks |= GLC_EPOCH_OVERFLOW;
-    } else {
+    glc_tracking = glc_epoch < GLC_LAST_EPOCH;
+    glc_remarks |= uint(!glc_tracking) * GLC_EPOCH_OVERFLOW;
 #if FENCES
-        glc_fenced_epoch += uvec2(glc_words[fences] == glc_epoch, glc_words[fences + 1u] == glc_epoch);
+    uvec2 fenced = uvec2(glc_words[fences] == glc_epoch, glc_words[fences + 1u] == glc_epoch);
+    glc_fenced_epoch += fenced * uint(glc_tracking);
 #endif
-        glc_epoch++;
-    }
+    glc_epoch += uint(glc_tracking);
 #endif
 #if LOOPS
     glc_heed_stop();

@@ -9,7 +9,7 @@ void glc_heed_stop() { glc_excused = !glc_stopped && glc_words[GLC_STOP] != 0u |
 
 bool glc_trip(uint cost) {
     glc_stopped = glc_excused || glc_spent >= glc_loop_limit;
-    glc_spent += glc_stopped ? 0u : cost;
+    glc_spent += uint(!glc_stopped) * cost;
     return !glc_stopped;
 }
 
@@ -18,17 +18,17 @@ bool glc_trip(uint cost) {
 void glc_leave_loop(uint site, uint entry) {
     uint trips = glc_spent - entry;
     bool encloses = entry < glc_blamed_entry;
-    if (glc_blamed == 0u || (encloses ? trips / 2u > glc_blamed_trips : trips > 32u)) {
-        glc_blamed = site;
-        glc_blamed_entry = entry;
-        glc_blamed_trips = trips;
-    }
+    bool is_worse = encloses && trips / 2u > glc_blamed_trips || !encloses && trips > 32u;
+    uint blame = uint(glc_blamed == 0u || is_worse);
+    glc_blamed += blame * (site - glc_blamed);
+    glc_blamed_entry += blame * (entry - glc_blamed_entry);
+    glc_blamed_trips += blame * (trips - glc_blamed_trips);
     if (glc_stopped) glc_words[GLC_STOP] = site;
 }
 
 void glc_end_loops(bool cut) {
     if (glc_blamed != 0u && (glc_stopped ? !glc_excused : cut)) {
         uvec3 details = uvec3(glc_blamed_trips, glc_stopped, 0u);
-        glc_record(glc_blamed, glc_blamed_trips + 1u, details, uvec3(0u));
+        glc_record(glc_blamed, 1u, glc_blamed_trips + 1u, details, uvec3(0u));
     }
 }

@@ -4,9 +4,7 @@
 // An access raises the epoch with atomicMax, which wipes an older epoch's marks, then adds its own
 // marks with atomicOr. `who` is an ID joined to its count of zero bits (a Berger code), so OR-ing
 // in any other ID changes it. Whichever access comes last sees them all, whatever the scheduling.
-//
-// These functions are inlined at every access, and branches there make drivers compile for
-// minutes. So an access that should leave no mark goes to a spare address.
+// To do without a branch, an access that should leave no mark goes to a spare address.
 
 #define DIFFERS 8u  // two different values were written
 #define FLAGS 15u
@@ -73,8 +71,19 @@ bool glc_meets_watched(bool is_shared, uint address, uint access, uint value, ui
     return same_cell && clash && unordered && glc_invocation != glc_watched.z;
 }
 
+#define glc_race glc_fault
+
 #else
+
 #define glc_differs(at, epoch, access, value) 0u
+
+// The detailed form will look into it. This is kept only in case that does not see it again.
+bool glc_race(bool failed, uint site, uvec3 details, uvec3 when) {
+    glc_remarks |= uint(failed) * GLC_RACED;
+    glc_keep(failed && !glc_stopped, site | LAST_RESORT, details, when);
+    return failed;
+}
+
 #endif
 
 #if SHARED_SHADOW
@@ -98,7 +107,7 @@ bool glc_shared(
     bool meets = glc_meets_watched(true, cell, access, value, 0u);
     race = glc_watched.x == 0u && race || meets && counts;
 #endif
-    return glc_fault(race, site, details, when);
+    return glc_race(race, site, details, when);
 }
 
 bool glc_shared(
@@ -146,7 +155,7 @@ bool glc_device(
     bool meets = glc_meets_watched(false, at, access, value, fenced);
     race = glc_watched.x == 0u && race || meets && counts;
 #endif
-    return glc_fault(race, site, uvec3(region, cell, value), uvec3(glc_epoch, fenced, 0u));
+    return glc_race(race, site, uvec3(region, cell, value), uvec3(glc_epoch, fenced, 0u));
 }
 
 bool glc_device(

@@ -39,8 +39,5 @@ void glc_end() {
 #if LOOPS
     glc_end_loops((glc_remarks & GLC_LOOP_CUT) != 0u);
 #endif
-#if !DETAILED
-    if (glc_first_site != 0u) glc_record(glc_first_site, ~glc_invocation, glc_first, glc_first_more);
-#endif
-    if (glc_remarks != 0u) atomicOr(glc_words[GLC_REMARKS], glc_remarks);
+    glc_end_faults();
 }

@@ -8,6 +8,10 @@ uint glc_index(uint site, uint index, uint count, uvec2 outer, inout bool inside
     return index * uint(!outside);
 }
 
+#if IMAGES
+uniform uvec3 glc_extents[GLC_REGIONS];  // the size of each image
+#endif
+
 bool glc_texel(uint site, ivec3 at, ivec3 size) {
     return !glc_fault(any(greaterThanEqual(uvec3(at), uvec3(size))), site, uvec3(at), uvec3(size));
 }
@@ -26,7 +30,8 @@ bool glc_nan(uint site, bool is_nan, uvec3 indices) {
 }
 
 int glc_assert(uint site, bool holds) {
-    glc_fault(!holds, site, uvec3(0u), uvec3(0u));
+    if (!holds && site != 0u && !glc_stopped)
+        glc_record(site, 1u, ~glc_invocation, uvec3(0u), uvec3(0u));
     return 0;
 }
 

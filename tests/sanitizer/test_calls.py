@@ -104,9 +104,18 @@ def test_one_array_under_two_names():
     shift = shader("y[i] = x[i ^ 1];")
     assert collect(shift, arguments={"x": data, "y": glc.zeros(SIZE, "f4")}).ok
     assert collect(shift, arguments={"x": data, "y": data}).findings[0].kind == "race"
-    wide = shader("readonly buffer V { vec4 v[]; }; main: y[i] = v[0].x;")
+
+
+def test_one_array_seen_in_two_ways():
     data = glc.zeros((8, 4), "f4")
-    (note,) = collect(wide, arguments={"v": data, "y": data}).unchecked
+    text = "layout(std430) readonly buffer V {{ {} v[]; }}; main: y[i] = {};"
+    own = collect(shader(text.format("vec4", "v[i / 4][i % 4]")), arguments={"v": data, "y": data})
+    assert (own.findings, own.unchecked) == ([], [])
+    other = shader(text.format("vec4", "i == 0 ? length(v[7]) : 0"))
+    (finding,) = collect(other, arguments={"v": data, "y": data}).findings
+    assert finding.variable in ("y[28]", "v[7].x")
+    padded = shader(text.format("vec3", "v[0].x"))
+    (note,) = collect(padded, arguments={"v": data, "y": data}).unchecked
     assert "same memory in two ways" in note
 
 

@@ -8,17 +8,16 @@ from ..report import Finding
 from ..rewrite.runtime import LOG_LENGTH
 from ..runner import Outcome, Runner, Words
 from .common import access_at, finding_at, position
-from .races import Replay
 
 _MOST_WINDOWS = 16
 _UNIFORM = "every invocation of a group must reach the same barrier(); "
 
 
-def _first_parting(runner: Runner, replay: Replay, group: int) -> Words | None:
+def _first_parting(runner: Runner, group: int) -> Words | None:
     """Each invocation's site and trail, at the first barrier where they differ."""
     memory = runner.memory
     for window in range(_MOST_WINDOWS):
-        replay(glc_logged=(group + 1, window * LOG_LENGTH, memory.log))
+        runner.run(glc_logged=(group + 1, window * LOG_LENGTH, memory.log))
         log = runner.read(memory.log, LOG_LENGTH, runner.shader.group_size, 2)
         is_barrier = np.array([s.kind == "barrier-divergence" for s in runner.shader.plan.sites])
         trails = np.where(is_barrier[log[..., 0]], log[..., 1], 0)
@@ -44,8 +43,8 @@ def unplaced(runner: Runner, outcome: Outcome) -> Finding:
     )
 
 
-def finding_for(runner: Runner, replay: Replay, outcome: Outcome) -> Finding:
-    entries = _first_parting(runner, replay, outcome.diverged_group)
+def finding_for(runner: Runner, outcome: Outcome) -> Finding:
+    entries = _first_parting(runner, outcome.diverged_group)
     if entries is None:
         return unplaced(runner, outcome)
     sites, size = runner.shader.plan.sites, runner.shader.group_size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -57,8 +58,8 @@ def cell_name(runner: Runner, number: int, cell: int) -> str:
     return texel_name(name, coordinates)
 
 
-def _root(finding: Finding) -> str:
-    return (finding.variable or "").partition("[")[0]
+def root_of(finding: Finding) -> str:
+    return re.split(r"\[|\.[xyzw]$", finding.variable or "")[0]
 
 
 def one_for_each_line(findings: Iterable[Finding]) -> list[Finding]:
@@ -68,8 +69,12 @@ def one_for_each_line(findings: Iterable[Finding]) -> list[Finding]:
         lines.setdefault((finding.kind, finding.file, finding.line), []).append(finding)
     merged = []
     for first, *others in lines.values():
-        count = first.count + sum(other.count for other in others if _root(other) == _root(first))
-        also = {_root(other): other.variable for other in others if _root(other) != _root(first)}
+        count = first.count + sum(
+            other.count for other in others if root_of(other) == root_of(first)
+        )
+        also = {
+            root_of(other): other.variable for other in others if root_of(other) != root_of(first)
+        }
         message = first.message + f" (also {', '.join(map(str, also.values()))})" * bool(also)
         merged.append(replace(first, count=count, message=message))
     return sorted(merged, key=lambda finding: (finding.file, finding.line, finding.column))

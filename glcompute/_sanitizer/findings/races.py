@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..language import builtins
 from ..report import Finding
 from ..rewrite.plan import ATOMIC, READ, WRITE
-from ..runner import Hit, Outcome, Runner
+from ..runner import Hit, Runner
 from .common import VERBS, access_at, cell_name, finding_at, position
 
-Replay = Callable[..., Outcome]
 #: Each racing line takes a replay. Lines past this many are reported without their other access.
 MOST_LINES = 32
 _EXEMPT = "if this is a deliberate lock-free hand-off, add `// sanitize: ignore race` to the line"
 
 
-def _other_access(runner: Runner, replay: Replay, hit: Hit, access: int = 0) -> Hit | None:
+def _other_access(runner: Runner, hit: Hit, access: int = 0) -> Hit | None:
     sites = runner.shader.plan.sites
     site, (number, cell, value, epoch, fenced, _) = sites[hit.site], hit.details
     is_shared = site.origin == "shared"
     start = runner.memory.regions[number][0]
-    outcome = replay(
+    outcome = runner.run(
         glc_watched=(
             access or site.access,
             cell if is_shared else start + cell * runner.shader.device_planes,
@@ -31,17 +30,16 @@ def _other_access(runner: Runner, replay: Replay, hit: Hit, access: int = 0) -> 
         ),
         glc_watched_when=(epoch, fenced, is_shared),
     )
-    others = [other for other in outcome.hits if sites[other.site].kind == "race"]
-    others.sort(key=lambda other: position(sites[other.site]))
+    others = sorted(runner.of_kind(outcome.hits, "race"), key=lambda h: position(sites[h.site]))
     earlier = [other for other in others if position(sites[other.site])[:2] < position(site)[:2]]
     return earlier[-1] if earlier else next(iter(others), None)
 
 
-def _pair_behind(runner: Runner, replay: Replay, innocent: Hit) -> tuple[Hit, Hit] | None:
+def _pair_behind(runner: Runner, innocent: Hit) -> tuple[Hit, Hit] | None:
     """The shadow flags every later access to a cell with a race, also one that is in order. The
     race is then between an earlier access of its invocation and whoever else came by."""
-    visitor = _other_access(runner, replay, innocent, READ | WRITE | ATOMIC)
-    partner = visitor and _other_access(runner, replay, visitor)
+    visitor = _other_access(runner, innocent, READ | WRITE | ATOMIC)
+    partner = visitor and _other_access(runner, visitor)
     return (visitor, partner) if visitor and partner else None
 
 
@@ -109,7 +107,7 @@ def alone(runner: Runner, hit: Hit) -> Finding:
     )
 
 
-def findings_for(runner: Runner, replay: Replay, hits: Sequence[Hit]) -> list[Finding]:
+def findings_for(runner: Runner, hits: Sequence[Hit]) -> list[Finding]:
     sites = runner.shader.plan.sites
     found: list[Finding] = []
     #: By file, line and region.
@@ -121,10 +119,10 @@ def findings_for(runner: Runner, replay: Replay, hits: Sequence[Hit]) -> list[Fi
             found.append(replace(known, count=hit.times))
         elif (followed := followed + 1) > MOST_LINES:
             found.append(alone(runner, hit))
-        elif partner := _other_access(runner, replay, hit):
+        elif partner := _other_access(runner, hit):
             found.append(finding := _pair(runner, hit, partner))
             named[finding.file, finding.line, hit.details[0]] = finding
-        elif pair := _pair_behind(runner, replay, hit):
+        elif pair := _pair_behind(runner, hit):
             finding = _pair(runner, *pair)
             if named.setdefault((finding.file, finding.line, hit.details[0]), finding) is finding:
                 found.append(finding)

@@ -61,7 +61,8 @@ def _loop(runner: Runner, was_stopped: bool) -> _Parts:
         return (
             None,
             f"this loop was stopped at the limit of {runner.options.loop_limit:,} trips",
-            "check that its condition can become false; if it is just long, raise loop_limit=",
+            "check that its condition can become false; if it is just long, raise "
+            "loop_limit= (--loop-limit)",
         )
     cap = quirks.loop_cap(runner.call.context)
     return (

@@ -31,9 +31,8 @@ def region_number(places: Places, image: Place) -> str:
             kind = kind.element or kind
             terms.append(f"{index} * {words.scalar_count(kind)}u")
         return " + ".join(terms)
-    is_uniform = symbol and symbol.storage == "uniform" and symbol.type.is_image
-    if not (is_uniform and symbol and not symbol.block) and "race" in plan.variant.checks:
-        plan.note("for races on an image that is no plain uniform", chain_of(image.node)[0].at)
+    if image.region is None:
+        plan.note("for faults on an image that is no plain uniform", chain_of(image.node)[0].at)
     return places.region_number(image)
 
 
@@ -41,16 +40,15 @@ def _widened(text: str, count: int, fill: int) -> str:
     return f"ivec3({text}{f', {fill}' * (3 - count)})"
 
 
-def _size(plan: Plan, kind: Type, image: str, level: list[str]) -> str:
-    function = "imageSize" if kind.is_image else "textureSize"
+def _texture_size(plan: Plan, kind: Type, sampler: str, level: list[str]) -> str:
+    function, count = "textureSize", builtins.axes(kind)
     if function in plan.program.variables:  # A variable hides it, so call it from further up.
-        qualifiers = "coherent volatile readonly writeonly" * kind.is_image
-        result, function = types.vector("int", builtins.axes(kind)).name, f"glc_{function}"
+        function = "glc_texture_size"
         plan.helpers.add(
-            f"{result} {function}({qualifiers} {kind.name} i{', int l' * len(level)}) "
-            f"{{ return {function[4:]}(i{', l' * len(level)}); }}"
+            f"{types.vector('int', count).name} {function}({kind.name} s{', int l' * len(level)}) "
+            f"{{ return textureSize(s{', l' * len(level)}); }}"
         )
-    return f"{function}({', '.join([image, *level])})"
+    return _widened(f"{function}({', '.join([sampler, *level])})", count, 1)
 
 
 def texel_access(places: Places, node: s.Call) -> str | None:
@@ -62,8 +60,7 @@ def texel_access(places: Places, node: s.Call) -> str | None:
         return None
     access = WRITE if name == "imageStore" else ATOMIC if "Atomic" in name else READ
     image = places.place(node.arguments[0], READ)
-    is_cube = "Cube" in kind.name
-    coordinate = types.vector("int", 3 if is_cube else count)
+    coordinate = types.vector("int", 3 if "Cube" in kind.name else count)
     texel = builtins.result_type("imageLoad", [kind])
     operand = types.INT if access == READ else texel if access == WRITE else node.type
     steps, names = [*image.setup], []
@@ -71,22 +68,28 @@ def texel_access(places: Places, node: s.Call) -> str | None:
         wanted = operand if position else coordinate
         names.append(places.temporary(wanted, node.at))
         steps.append(f"{names[-1]} = {wanted.name}({places.rewrite(argument)})")
-    size = _size(plan, kind, image.text, level=names[1:] if name == "texelFetch" else [])
-    size = _widened(size, count, 1) + " * ivec3(1, 1, 6)" * is_cube
+    # Not imageSize(), which a variable may hide and NVIDIA refuses for some parameters.
+    number = region_number(places, image) if kind.is_image else "0u"
+    if not kind.is_image:
+        size = _texture_size(plan, kind, image.text, level=names[1:])
+    elif number != "0u":
+        size = f"ivec3(glc_extents[{number}])"
+    else:
+        return sequence(*steps, f"{name}({', '.join([image.text, *names])})")
     at = _widened(names[0], coordinate.length or 1, 0)
 
     def site(check: str) -> int:
         label = image.name.replace("{}", "...")
-        resource = image.symbol.name if image.symbol and not image.symbol.is_parameter else ""
-        return plan.add(Site(check, node.at, node.at, access, label, kind, resource=resource))
+        return plan.add(Site(check, node.at, node.at, access, label, kind))
 
     inside = places.temporary(types.BOOL, node.at)
     steps.append(f"{inside} = glc_texel({site('out-of-bounds')}u, {at}, {size}) && {image.inside}")
     if access != READ and words.holds_floats(operand) and (nan := site("nan")):
         found = words.any_nan(names[-1], operand)
         steps.append(f"glc_nan({nan}u, {inside} && ({found}), uvec3({at}))")
-    has_shadows = kind.is_image and any(r.storage == "image" for r in plan.regions.values())
-    if has_shadows and (number := region_number(places, image)) != "0u" and (race := site("race")):
+    shadows = [image.region] if image.region else plan.regions.values()
+    can_race = kind.is_image and any(r.storage == "image" and r.has_shadow for r in shadows)
+    if can_race and (race := site("race")):
         value = words.fingerprint(words.words(names[1], texel)) if access == WRITE else "0u"
         cell = f"glc_texel_number({at}, {size})"
         steps.append(f"glc_device({race}u, 1u, {access}u, {inside}, {number}, {cell}, {value})")

@@ -25,7 +25,7 @@ READ, WRITE, ATOMIC = 1, 2, 4
 @dataclass(frozen=True)
 class Variant:
     checks: frozenset[str]
-    #: Record every fault, compare written values and allow watching. Slower to compile and run.
+    #: Whether it compares written values, and lets a replay watch a cell or log barriers.
     detailed: bool = False
     #: Sets of blocks or images that the call binds to the same memory.
     aliases: frozenset[frozenset[str]] = frozenset()
@@ -50,7 +50,7 @@ class Site:
     origin: Literal["", "buffer", "shared", "loop"] = ""
     #: For bounds, whether the index is an `int`.
     is_signed: bool = False
-    #: For bounds, the driver's name for the block or image.
+    #: For bounds, the driver's name for the block.
     resource: str = ""
     format: Format | None = None
 

@@ -46,6 +46,8 @@ class Region:
     number: int = 0
     #: For shared memory, where it starts among a group's cells.
     first_cell: int = 0
+    #: An image that cannot race has a number all the same, by which its size is looked up.
+    has_shadow: bool = True
     split: set[Path] = field(default_factory=set)
     #: The positions of the block's members that can race.
     members: set[int] = field(default_factory=set)
@@ -55,8 +57,11 @@ class Region:
         ranges = map(range, self.dimensions)
         return ["".join(f"[{index}]" for index in indices) for indices in product(*ranges)]
 
+    def _is_split(self, kind: Type, path: Path) -> bool:
+        return path in self.split and kind.kind != "scalar"
+
     def cells(self, kind: Type, path: Path = (), unsized: int = 0) -> int:
-        if path not in self.split:
+        if not self._is_split(kind, path):
             return 1
         if kind.element:
             return (kind.length or unsized) * self.cells(kind.element, (*path, ANY))
@@ -67,7 +72,7 @@ class Region:
 
     def leaves(self, kind: Type, path: Path) -> Iterator[tuple[str, Type]]:
         """For each cell of a value, the text that selects it and its type."""
-        if path not in self.split:
+        if not self._is_split(kind, path):
             yield "", kind
             return
         for position, (selector, part) in enumerate(kind.parts()):
@@ -78,7 +83,7 @@ class Region:
         """The name of a cell, such as `particles[3].position.x`."""
         text = self.label + self.instances()[number - self.number]
         kind, path, cell = self.type, Path(), cell - self.first_cell
-        while path in self.split:
+        while self._is_split(kind, path):
             if kind.element:
                 path = (*path, ANY)
                 index, cell = divmod(cell, self.cells(kind.element, path))
@@ -147,15 +152,22 @@ def _can_race(modes: set[Mode]) -> bool:
 
 
 def find_regions(
-    program: Program, reached: set[str], aliases: frozenset[frozenset[str]], notes: list[str]
+    program: Program,
+    reached: set[str],
+    checks: frozenset[str],
+    aliases: frozenset[frozenset[str]],
+    notes: list[str],
 ) -> dict[str, Region]:
-    """The regions that need a shadow, by `key_of`. `aliases` names those that are one memory."""
+    """The regions that `checks` need, by `key_of`. `aliases` names those that are one memory."""
     candidates = {key_of(x): region for x in program.globals if (region := _region_for(x))}
     modes: dict[str, dict[Path, set[Mode]]] = defaultdict(lambda: defaultdict(set))
     for names in aliases:
         first, *others = (key for key, region in candidates.items() if region.name in names)
         for key in others:
             candidates[key].split, modes[key] = candidates[first].split, modes[first]
+            one, other = (list(candidates[k].type.fields.values()) for k in (first, key))
+            if one != other and len(one) == 1:  # Such as `float[]` and `vec4[]`.
+                candidates[key].split.update([(), (0,), (0, ANY)])
     for function, node, mode in program.accesses:
         root, steps = chain_of(node)
         if function in reached and isinstance(root, s.Name) and root.symbol:
@@ -169,14 +181,18 @@ def find_regions(
     for key, region in candidates.items():
         if region.storage == "buffer":
             region.members = {path[0] for path, used in modes[key].items() if _can_race(used)}
-            needed = bool(region.members)
+            needed = bool(region.members) and "race" in checks
+        elif region.storage == "image":
+            region.has_shadow = writes_images and key in writable and "race" in checks
+            needed = True
         else:
-            is_image = region.storage == "image"
-            needed = writes_images and key in writable if is_image else bool(modes[key])
+            needed = bool(modes[key] and checks & {"race", "uninitialized"})
         if not needed:
             continue
         if 0 in region.dimensions or not _is_measurable(region.type, region.storage == "buffer"):
-            notes.append(f"for races on '{region.label or region.name}', whose size it cannot tell")
+            notes.append(
+                f"for faults on '{region.label or region.name}', whose size it cannot tell"
+            )
             continue
         regions[key], region.number = region, number
         number += math.prod(region.dimensions)

@@ -22,10 +22,10 @@ from .regions import find_regions
 from .statements import Statements
 
 # The first of the buffer's words. SPARE is a cell's worth of shadow that nobody heeds, and COUNTERS
-# has two words for each site: its hits and its best rank.
-STOP, REMARKS, PRINTED, SPARE, COUNTERS = 0, 1, 2, 16, 32
+# has four words for each site: two count its hits, then its best rank and its number of samples.
+STOP, REMARKS, PRINTED, LAST_SITE, SPARE, COUNTERS = 0, 1, 2, 3, 16, 32
 # The bits of REMARKS.
-COMPARE_VALUES, EPOCH_OVERFLOW, LOOP_CUT = 1, 2, 4
+COMPARE_VALUES, EPOCH_OVERFLOW, LOOP_CUT, RACED = 1, 2, 4, 8
 #: The hits whose details are kept for each site, and the words of one.
 SAMPLES, SAMPLE_WORDS = 32, 8
 #: The barriers that one replay logs.
@@ -40,6 +40,7 @@ class Features:
     detailed: bool
     shared_shadow: bool
     device_shadow: bool
+    images: bool
     barriers: bool
     trails: bool
     fences: bool
@@ -65,13 +66,14 @@ class Instrumented:
     @cached_property
     def features(self) -> Features:
         plan = self.plan
-        storages = {region.storage for region in plan.regions.values()}
+        storages = {region.storage for region in plan.regions.values() if region.has_shadow}
         barriers = "barrier" in plan.reached and bool(plan.variant.checks)
         device_shadow = bool(storages - {"shared"})
         return Features(
             plan.variant.detailed,
             "shared" in storages,
             device_shadow,
+            any(region.storage == "image" for region in plan.regions.values()),
             barriers,
             plan.has("barrier-divergence"),
             barriers and device_shadow and not builtins.FENCES.isdisjoint(plan.reached),
@@ -126,6 +128,8 @@ class Instrumented:
             "STOP": STOP,
             "REMARKS": REMARKS,
             "PRINTED": PRINTED,
+            "LAST_SITE": LAST_SITE,
+            "RACED": RACED,
             "SPARE": SPARE,
             "COUNTERS": COUNTERS,
             "COMPARE_VALUES": COMPARE_VALUES,
@@ -156,11 +160,11 @@ def instrument(code: Code, local_size: Triple, variant: Variant) -> Instrumented
     try:
         program = resolve(parse(code.tokens), local_size)
         plan = Plan(variant, local_size, program, program.reached_from({"main"}))
-        if variant.checks & {"race", "uninitialized"}:
-            regions = find_regions(program, plan.reached, variant.aliases, plan.notes)
-            races = "race" in variant.checks
-            plan.regions = {key: r for key, r in regions.items() if races or r.storage == "shared"}
-        if plan.regions and "subgroupBarrier" in plan.reached:
+        if variant.checks:
+            plan.regions = find_regions(
+                program, plan.reached, variant.checks, variant.aliases, plan.notes
+            )
+        if "race" in variant.checks and "subgroupBarrier" in plan.reached:
             plan.note("for races within a subgroup, since the shader calls subgroupBarrier()")
         statements = Statements(plan)
         for item in program.items:

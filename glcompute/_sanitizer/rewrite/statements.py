@@ -172,25 +172,27 @@ class Statements:
         synchronizes = expressions.watches_barriers and not node.calls.isdisjoint(
             {"barrier", *expressions.synchronizing}
         )
-        entry, setup, count = self.places.fresh_name(), [], ""
+        entry, setup, test = self.places.fresh_name(), [], ""
         if site:
             setup.append(f"uint {entry} = glc_spent;")
         if synchronizes:
             path = expressions.path = self.places.fresh_name()
             setup.append(f"uint {path} = {outer[0]};")
-            count = f"{path} = glc_mix({path}, 0u), "
+            test = f"{path} = glc_mix({path}, 0u);"
         expressions.in_loop = True
-        declared, tested = "", node.condition
-        if isinstance(tested, s.Declare):
-            declared = f"{spelled([*tested.head, *tested.declarators[0].tokens])} = "
-            tested = tested.declarators[0].initializer
-        condition = f"{declared}({count}{expressions.text(tested) if tested else 'true'})"
+        # The condition moves into the body: NVIDIA's compiler can crash on an elaborate header.
+        if isinstance(node.condition, s.Declare):
+            name = node.condition.declarators[0].tokens[0].text
+            test += f"{self.declaration(node.condition)}; if (!{name}) break;"
+        elif node.condition and at.text == "do":
+            setup.append(f"bool {(again := self.places.fresh_name())} = false;")
+            test += f"if ({again} && !{expressions.text(node.condition)}) break; {again} = true;"
+        elif node.condition:
+            test += f"if (!{expressions.text(node.condition)}) break;"
         if site:
-            condition += f" && glc_trip({BARRIER_TRIP if synchronizes else 1}u)"
+            test += f"if (!glc_trip({BARRIER_TRIP if synchronizes else 1}u)) break;"
         step = expressions.text(node.step, is_used=False) if node.step else ""
-        is_do = at.text == "do"
-        self.declare_temporaries(at, *setup, "do" if is_do else f"for (; {condition}; {step})")
+        self.declare_temporaries(at, *setup, f"for (;; {step}) {{ {test}")
         self.body(node.body)
-        self.emit(f"while ({condition});" * is_do, at)
-        self.emit(f"glc_leave_loop({site}u, {entry});" * bool(site) + "}", at)
+        self.emit("}" + f"glc_leave_loop({site}u, {entry});" * bool(site) + "}", at)
         expressions.path, expressions.in_loop = outer

@@ -1,0 +1,99 @@
+"""glcompute's own shaders with barriers are clean, and flagged when any one barrier is removed."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ROOT
+from support.algorithms import SMALL_TILES, numbers, tuned_device
+
+import glcompute as glc
+from glcompute import algorithms
+from glcompute._compute import hooks
+from glcompute.algorithms import _tuning
+
+# The probe of a driver fault, and the sanitizer itself.
+NOT_KERNELS = ("load_before_barrier.comp", "barriers.glsl")
+
+
+@cache
+def tiled(subgroups=False):
+    """With no patience, the scan takes its fallback, which has barriers of its own."""
+    return tuned_device(**SMALL_TILES | {"scan_patience": 0}, subgroups=subgroups, pairs_from=None)
+
+
+def reduce(subgroups=False):
+    algorithms.reduce(numbers(1000, "f4"), device=tiled(subgroups))
+
+
+def scan():
+    algorithms.scan(numbers(1000, "f4"), device=tiled())
+
+
+def gravity():
+    algorithms.gravity(numbers((40, 3), "f4"), numbers(40, "f4"), device=tiled())
+
+
+def pooling():
+    kernel = glc.Kernel.from_file(ROOT / "demos/pooling.comp")
+    outputs = dict.fromkeys(("pooled", "global_ids", "local_ids"), glc.Out(16))
+    kernel(glc.NDRange((4, 4)), numbers=np.arange(16), **outputs)
+
+
+def blur():
+    glc.Scene.from_file(ROOT / "demos/blur.comp", resolution=(40, 40)).step()
+
+
+WORK = {
+    "shaders/algorithms/reduce.comp": reduce,
+    "shaders/algorithms/group.glsl": reduce,
+    "shaders/algorithms/scan.comp": scan,
+    "shaders/algorithms/gravity.comp": gravity,
+    "demos/pooling.comp": pooling,
+    "demos/blur.comp": blur,
+}
+
+
+def barriers():
+    for folder in ("shaders", "demos"):
+        for path in sorted((ROOT / folder).rglob("*")):
+            if path.suffix in (".comp", ".glsl") and path.name not in NOT_KERNELS:
+                for number, line in enumerate(path.read_text().split("\n"), 1):
+                    if re.match(r"[^/]*\bbarrier\(\)", line):
+                        yield path.relative_to(ROOT).as_posix(), number
+
+
+@pytest.mark.parametrize("work", dict.fromkeys(WORK.values()))
+def test_it_is_clean(work):
+    with glc.sanitize() as report:
+        work()
+    assert report.unchecked == []
+
+
+@pytest.mark.parametrize(("file", "line"), list(barriers()))
+def test_it_is_flagged_without_the_barrier(file, line):
+    def is_target(token):
+        return (token.text, token.line) == ("barrier", line) and (
+            Path(token.file.name).resolve() == ROOT / file
+        )
+
+    def without_it(kernel, range, arguments):
+        tokens = [
+            token._replace(text="memoryBarrierShared") if is_target(token) else token
+            for token in kernel._code.tokens
+        ]
+        mutant = glc.Kernel._from_code(kernel._code.with_tokens(tokens), kernel.device)
+        return sanitized(mutant, range, arguments)
+
+    # Without subgroups, the barriers of from_partner already come between two calls.
+    for_subgroups = "previous call" in (ROOT / file).read_text().split("\n")[line - 1]
+    is_needed = not for_subgroups or _tuning.tuning_of(glc.default_device()).subgroups
+    with suppress(glc.SanitizerError), glc.sanitize() as report:
+        sanitized = hooks.interceptor.get()
+        hooks.interceptor.set(without_it)
+        reduce(subgroups=is_needed) if for_subgroups else WORK[file]()
+    kinds = {finding.kind for finding in report.findings}
+    assert bool(kinds & {"race", "barrier-divergence"}) == is_needed
