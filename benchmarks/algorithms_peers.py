@@ -134,6 +134,7 @@ def pytorch(data: Data) -> Iterator[Contender]:
 
 def pocl(data: Data) -> Iterator[Contender]:
     import pyopencl as cl
+    import pyopencl.reduction  # It fails here, and not at the first sum, if Mako is missing.
     from pyopencl import array
 
     platforms = [platform for platform in cl.get_platforms() if "Portable" in platform.name]
