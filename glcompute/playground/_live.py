@@ -129,6 +129,8 @@ class Live:
         self.frame_error, self._wants_redraw, self._undo_reload = "", True, None
         with self._surviving():
             self.scene[name] = value
+            if not self.scene._storage.missing:
+                self.scene._runner()  # Also while paused, the panel shows its ranges.
 
     def resize(self, resolution: tuple[int, int]) -> None:
         """A paused scene with state is stretched for now, since it cannot be drawn again."""

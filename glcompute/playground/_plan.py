@@ -23,6 +23,7 @@ from .._glsl.preprocess import Defines, preprocess
 from .._glsl.source import SourceFile, StrPath
 from .._glsl.tokens import Token
 from .._glsl.translate import translate
+from .._glsl.wellformed import language_hint
 from .._model.errors import ArgumentError, CompileError, Diagnostic, did_you_mean
 from .._model.formats import KINDS, OPAQUE_TYPE
 from .._model.layout import AnyArray, Array, Type, element_dtype, exact_dtype, plain_dtype
@@ -80,6 +81,7 @@ class Plan:
         }
         self._shadertoy = None
         if shadertoy.is_shadertoy(code):
+            code = preprocess(file, device._context.target, shadertoy.DEFINES | defines, includes)
             self._shadertoy = shadertoy.Shadertoy(code, self._channels)
             code = self._shadertoy.as_scene()
         elif "image2D" not in code.names:
@@ -107,12 +109,11 @@ class Plan:
         self.resources = dict(sorted(self.resources.items(), key=lambda i: order.get(i[0], 0)))
 
     def _refuse_without_pass(self, code: Code) -> None:
-        if self._splitter.procedures:
-            name = next(iter(self._splitter.procedures))
-            hint = f"add `void main() {{ ... }}`, or `#pragma scene pass {name}`"
-            raise CompileError(Diagnostic("the scene has no pass to run", self.name, hint=hint))
-        self._compile(code)  # It says what kind of file this is.
-        raise CompileError(Diagnostic("main() takes no arguments and returns void", self.name))
+        hint = "add `void main() { ... }`"
+        if name := next(iter(self._splitter.procedures), None):
+            hint += f", or `#pragma scene pass {name}`"
+        message = "the scene has no main() and no pass"
+        raise CompileError(Diagnostic(message, self.name, hint=language_hint(code.tokens) or hint))
 
     def _find_places(self) -> dict[str, Token]:
         places = {}
@@ -158,8 +159,13 @@ class Plan:
     def _compile_pass(self, pragma: Pragma) -> Pass:
         size = local_size(pragma, self._splitter, self.constants, self._in_ranges)
         clause = pragma.clauses.get("local_size")
-        code = self._splitter.shader(pragma.name.text, size, clause.word if clause else None)
-        compiled = Pass(pragma.name.text, pragma.name, self._compile(code), pragma.clauses)
+        entry = pragma.name.text, size, clause.word if clause else None
+        try:
+            kernel = self._compile(self._splitter.shader(*entry))
+        except CompileError:
+            # A typo also cuts off what it was meant to name, which may be the best suggestion.
+            kernel = self._compile(self._splitter.uncut(*entry))
+        compiled = Pass(pragma.name.text, pragma.name, kernel, pragma.clauses)
         if self._shadertoy and compiled.name == "main":
             compiled.name = "mainImage"
             compiled.pixel_shader = self._shadertoy.pixel_shader(compiled.kernel)

@@ -30,6 +30,7 @@ from ._resources import AnyResource, ImageResource
 from ._webgl import from_webgl
 
 SCREEN = "glc_screen"
+DEFINES = {"GL_ES": 1, "GL_FRAGMENT_PRECISION_HIGH": 1, "__VERSION__": 300, "HW_PERFORMANCE": 1}
 CHANNELS = [f"iChannel{number}" for number in range(4)]
 _DERIVATIVES = frozenset({"dFdx", "dFdy", "fwidth"})
 # Each function that picks a mipmap by derivatives, and its number of arguments without a bias.

@@ -136,6 +136,12 @@ class Splitter:
         self._unreached -= kept
         return self._assemble(kept, entry, _layout(local_size, at))
 
+    def uncut(self, name: str, local_size: Axes | None, at: Token | None) -> Code:
+        """The same with all the rest of the file, but for another `main`."""
+        entry = self.procedures[name]
+        kept = {i for i, found in enumerate(self.declarations) if found.name != "main"} | {entry}
+        return self._assemble(kept, entry, _layout(local_size, at))
+
     def leftovers(self) -> Code | None:
         """What no pass reaches, so that its mistakes show and its buffers exist all the same."""
         roots = [i for i in self._unreached if self.declarations[i].kind != "prototype"]

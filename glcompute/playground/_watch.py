@@ -14,8 +14,8 @@ from pathlib import Path
 _Stamp = tuple[int, int, int, int] | None
 
 # Editors save in steps: they empty the file and fill it, or move it away and write another.
-_SETTLE_SECONDS = 0.01
-_MOST_SETTLING = 5
+_QUIET_NANOSECONDS = 15_000_000
+_MOST_SETTLING = 7
 # File times advance in ticks, and can lag the clock by one.
 _TICK_NANOSECONDS = 10_000_000
 
@@ -26,6 +26,10 @@ def _stamp(path: Path) -> _Stamp:
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _is_settled(stamp: _Stamp) -> bool:
+    return bool(stamp and stamp[0] and time.time_ns() - max(stamp[2:]) >= _QUIET_NANOSECONDS)
 
 
 class Watcher:
@@ -55,8 +59,7 @@ class Watcher:
             return False
         changed = [path for path, stamp in seen.items() if stamp != self._stamps[path]]
         for _ in range(_MOST_SETTLING):
-            time.sleep(_SETTLE_SECONDS)
-            earlier, seen = seen, self._look()
-            if seen == earlier and all((stamp := seen[path]) and stamp[0] for path in changed):
+            if all(_is_settled(_stamp(path)) for path in changed):
                 break
+            time.sleep(_QUIET_NANOSECONDS / 2e9)
         return True

@@ -9,6 +9,7 @@ import glcompute as glc
 from glcompute.playground._live import Live
 from glcompute.playground._pointing import describe_pixel
 from glcompute.playground._tables import tables
+from glcompute.playground._watch import Watcher
 
 COUNTER = f"""{SCREEN}
 uniform int stride = 1;
@@ -72,6 +73,15 @@ def test_saving_the_file_or_an_include_shows_in_the_next_frame(file, save):
         tick(live)
         assert corner(live.scene)[:2] == [number, number]
     assert not live.follow_files()
+
+
+def test_a_save_during_a_load_is_not_missed(file):
+    file.write_text("first")
+    watcher = Watcher()
+    for text in ("while it is not yet watched", "and while it is"):
+        with watcher.loading(lambda: [file]):
+            file.write_text(text)
+        assert watcher.has_changed()
 
 
 def test_a_picture_is_followed_too(file):

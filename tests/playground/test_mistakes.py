@@ -166,6 +166,20 @@ def test_something_is_missing(text, message, tmp_path):
     assert message in str(error_of(text, tmp_path))
 
 
+@pytest.mark.parametrize(
+    ("declarations", "line", "message"),
+    [
+        ("uniform float rings;", 5, "'rings'"),
+        ("uniform float other uniform float ring;", 2, "syntax error"),
+    ],
+)
+def test_an_error_takes_account_of_what_the_pass_does_not_reach(
+    declarations, line, message, tmp_path
+):
+    error = error_of(source("vec4(ring)", declarations), tmp_path)
+    assert (error.line, message in str(error)) == (line, True)
+
+
 def test_a_mistake_in_an_include_names_that_file(tmp_path):
     (tmp_path / "common.glsl").write_text("\n#pragma scene slider nothing range(0, 1)\n")
     (tmp_path / "scene.comp").write_text(source(declarations='#include "common.glsl"'))

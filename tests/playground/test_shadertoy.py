@@ -59,6 +59,7 @@ def test_the_mouse_follows_a_drag_and_its_signs_tell_the_button():
         ("float time = 3.0; float screen(float x) { return x; }", "O += screen(time);", [3] * 4),
         ("uniform float iTime;\nout vec4 c;\nvoid main() {}", "O += iGlobalTime + 1.0;", [1] * 4),
         ("#version 300 es\nprecision highp float;", "highp float z; O += z + 1.0;", [1] * 4),
+        ("#if GL_ES && __VERSION__ == 300\n#define N 3.0\n#endif", "O += N;", [3] * 4),
         ("uniform float gain = 2.0;", "O += gain * fwidth(U.x);", [2] * 4),
     ],
 )
