@@ -80,7 +80,7 @@ def lammps_rate(cells: int, warm_up: int, steps: int, lists: str, cores: int) ->
 def scaling(sizes: list[int], warm_up: int, steps: int) -> list[harness.Row]:
     rates = {4 * cells**3: rate(cells, warm_up, steps) for cells in sizes}
     return [
-        {"atoms": f"{atoms:,}", "atom-steps a second": speed, "ns an atom-step": 1e9 / speed}
+        {"atoms": f"{atoms:,}", "atom-steps a second": speed, "ns per atom-step": 1e9 / speed}
         for atoms, speed in rates.items()
     ]
 
@@ -121,10 +121,10 @@ def drift(cells: int) -> list[harness.Row]:
     line = np.polyfit(np.linspace(0, 1, len(energies)), energies, 1)
     row = {
         "atoms": f"{atoms:,}",
-        "energy an atom": f"{energies[0]:.5f}",
+        "energy per atom": f"{energies[0]:.5f}",
         "drift (fitted)": float(line[0]),
         "standard deviation": float(np.std(energies)),
-        "momentum an atom": float(np.abs(liquid.momentum).max() / atoms),
+        "momentum per atom": float(np.abs(liquid.momentum).max() / atoms),
         "seconds": time.perf_counter() - start,
     }
     return [row]

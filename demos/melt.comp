@@ -6,8 +6,9 @@
 // too, for the shadows.
 
 const int ATOMS = 2406;
-const int SHADOW_SIZE = 192;
+const int SHADOW_SIZE = 128;
 const int ROWS = 4;          // So many invocations share the rows of a disc.
+const int SAMPLES = 24;
 const float RADIUS = 0.57;
 const float VIEW = 12.2;     // From the middle of the picture to its top.
 const float DEPTH = 64.0;
@@ -19,6 +20,7 @@ layout(std430) buffer Positions { vec3 positions[]; };
 struct Trail { vec3 recent; float molten; vec3 past; uint frames; };
 layout(std430) buffer Trails { Trail trails[]; };
 layout(std430) buffer Spheres { vec4 spheres[]; };  // As the camera sees them; w is the radius.
+layout(std430) buffer Looks { vec3 looks[]; };      // The light from sky and lamp; how molten.
 layout(std430) buffer Camera { vec2 turn; vec3 last_mouse; };
 layout(r32ui) uniform uimage2D nearest;
 layout(r32ui) uniform uimage2D nearest_to_lamp;
@@ -33,14 +35,22 @@ uniform float cutaway = 1.0;  // How much of the near side is left out, to show 
 #pragma scene buffer positions count(ATOMS)
 #pragma scene buffer trails count(ATOMS)
 #pragma scene buffer spheres count(ATOMS)
+#pragma scene buffer looks count(ATOMS)
 #pragma scene image nearest clear
 #pragma scene image nearest_to_lamp size(SHADOW_SIZE, SHADOW_SIZE) clear
 #pragma scene image plot size(1, 1)
 #pragma scene slider cutaway range(0, 1)
 
 // The plot stands at the right, and the atoms have the rest.
-vec2 plot_size() { return min(resolution.y, 0.42 * resolution.x / PLOT_ASPECT) * vec2(PLOT_ASPECT, 1); }
-vec2 middle() { return 0.5 * vec2(resolution.x - plot_size().x, resolution.y); }
+vec2 plot_size() {
+    return min(resolution.y, 0.42 * resolution.x / PLOT_ASPECT) * vec2(PLOT_ASPECT, 1);
+}
+
+vec2 middle() {
+    float room = resolution.x - plot_size().x;
+    return vec2(max(0.5 * room, room - 0.54 * resolution.y), 0.5 * resolution.y);
+}
+
 float zoom() { return min(middle().x, middle().y) / VIEW; }
 
 vec3 from_lamp(vec3 p) {
@@ -68,7 +78,8 @@ void follow() {
     trail.recent = mix(trail.recent, positions[i], 0.3);
     trail.past = mix(trail.past, positions[i], 0.03);
     // In a crystal the two means agree, however hard the atom shakes.
-    trail.molten = mix(trail.molten, smoothstep(0.15, 0.55, distance(trail.recent, trail.past)), 0.08);
+    float wandered = distance(trail.recent, trail.past);
+    trail.molten = mix(trail.molten, smoothstep(0.15, 0.55, wandered), 0.08);
     trails[i] = trail;
 
     vec3 p = trail.recent;
@@ -85,7 +96,8 @@ void stamp(vec4 sphere, bool for_lamp) {
     float scale = for_lamp ? 0.5 * SHADOW_SIZE / VIEW : zoom();
     vec2 centre = (for_lamp ? 0.5 * size : middle()) + scale * sphere.xy - 0.5;
     float radius = scale * sphere.w;
-    int bottom = int(max(ceil(centre.y - radius), 0.0)), top = int(min(centre.y + radius, size.y - 1.0));
+    int bottom = int(max(ceil(centre.y - radius), 0.0));
+    int top = int(min(centre.y + radius, size.y - 1.0));
     for (int y = bottom + int(gl_GlobalInvocationID.y); y <= top; y += ROWS) {
         float chord2 = radius * radius - (y - centre.y) * (y - centre.y);
         float chord = sqrt(max(chord2, 0.0));
@@ -109,28 +121,22 @@ void stamp_spheres() {
 }
 
 // Points that fill a disc evenly, like the seeds of a sunflower.
-vec2 seed(int k, int count) { return sqrt((k + 0.5) / count) * vec2(cos(2.4 * k), sin(2.4 * k)); }
+vec2 seed(int k) { return sqrt((k + 0.5) / SAMPLES) * vec2(cos(2.4 * k), sin(2.4 * k)); }
 
-// How much of the sky a point sees, going by the surfaces around it in the picture.
-float openness(vec3 p, vec3 centre) {
-    float hidden = 0.0;
-    for (int k = 0; k < 10; k++) {
-        vec2 at = middle() + zoom() * (centre.xy + 3.2 * seed(k, 10));
-        uint key = imageLoad(nearest, ivec2(clamp(at, vec2(0), resolution - 1.0))).x;
-        hidden += smoothstep(0.0, 2.5, depth_of(key) - p.z);
+// How much of the sky and of the lamp each atom sees, going by the surfaces around it.
+#pragma scene pass light range(spheres)
+void light() {
+    uint i = gl_GlobalInvocationID.x;
+    vec3 p = spheres[i].xyz, seen = from_lamp(p);
+    vec2 hidden = vec2(0.0);
+    for (int k = 0; k < SAMPLES; k++) {
+        vec2 near = clamp(middle() + zoom() * (p.xy + 3.2 * seed(k)), vec2(0), resolution - 1.0);
+        vec2 lit = clamp(0.5 + 0.5 * (seen.xy + 0.7 * seed(k)) / VIEW, 0.0, 0.999) * SHADOW_SIZE;
+        float above = depth_of(imageLoad(nearest, ivec2(near)).x) - p.z;
+        float before = depth_of(imageLoad(nearest_to_lamp, ivec2(lit)).x) - seen.z;
+        hidden += vec2(smoothstep(0.4, 2.9, above), smoothstep(0.7, 2.0, before));
     }
-    return 1.0 - 0.1 * hidden;
-}
-
-float lamplight(vec3 p) {
-    vec3 seen = from_lamp(p);
-    float lit = 0.0;
-    for (int k = 0; k < 8; k++) {
-        vec2 at = (0.5 + 0.5 * (seen.xy + 0.45 * seed(k, 8)) / VIEW) * SHADOW_SIZE;
-        uint key = imageLoad(nearest_to_lamp, clamp(ivec2(at), 0, SHADOW_SIZE - 1)).x;
-        lit += 1.0 - smoothstep(0.2, 1.6, depth_of(key) - seen.z);
-    }
-    return lit / 8.0;
+    looks[i] = vec3(1.0 - hidden / SAMPLES, trails[i].molten);
 }
 
 vec3 palette(float molten) {
@@ -143,11 +149,13 @@ vec3 shade(uint atom, vec2 at, vec3 background) {
     vec2 across = (at - sphere.xy) / sphere.w;
     vec3 normal = vec3(across, sqrt(max(1.0 - dot(across, across), 0.0)));
     vec3 p = sphere.xyz + sphere.w * normal;
-    float molten = trails[atom].molten, sky = openness(p, sphere.xyz), lit = lamplight(p);
+    vec3 look = looks[atom];
+    float sky = look.x, lit = look.y, molten = look.z;
 
     vec3 tint = palette(molten);
     float gloss = pow(max(dot(normal, normalize(LAMP + vec3(0, 0, 1))), 0.0), 48.0);
-    vec3 color = tint * (0.95 * lit * max(dot(normal, LAMP), 0.0) + 0.24 * (0.25 + sky * sky) * normal.z)
+    vec3 color = tint * 0.95 * lit * max(dot(normal, LAMP), 0.0)
+               + tint * 0.24 * (0.25 + sky * sky) * normal.z
                + tint * tint * 0.22 * molten * normal.z  // The liquid glows.
                + tint.bgr * 0.05 * sky * max(dot(normal, vec3(0.8, -0.5, 0.3)), 0.0)
                + 0.55 * gloss * lit;

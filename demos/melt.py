@@ -106,6 +106,8 @@ def main(**options: Any) -> None:
     no_display = sys.platform == "linux" and not (getenv("DISPLAY") or getenv("WAYLAND_DISPLAY"))
     if no_display or options.get("headless"):
         options.setdefault("frames", HEATED_FRAMES)
+    else:
+        options.setdefault("resolution", (1240, 540))  # With room for the panel.
     melt = Melt()
     playground.play(Path(__file__).with_suffix(".comp"), before_frame=melt, **options)
     if melt.history:

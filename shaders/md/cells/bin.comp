@@ -15,6 +15,7 @@ void main() {
     uint i = gl_GlobalInvocationID.x;
     uvec3 fraction = positions[i].xyz;
     vec3 within;
-    int index = index_of(cell_of(fraction, within), tiles[i].xyz + crossings(anchors[i].xyz, fraction));
+    ivec3 tile = tiles[i].xyz + crossings(anchors[i].xyz, fraction);
+    int index = index_of(cell_of(fraction, within), tile);
     tickets[i] = uvec2(index, atomicAdd(counts[index], 1u));
 }

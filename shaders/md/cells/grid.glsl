@@ -13,10 +13,10 @@ ivec3 cell_of(uvec3 fraction, out vec3 within) {
     return ivec3(cell);
 }
 
-// The same for a tile and all its periodic images.
+// The same for a tile and all its periodic images. Integer division would be several times slower.
 ivec3 in_box(ivec3 tile) {
-    if (tiles_in_box == 0) return tile;
-    return (tiles_in_box + sign(tile) * (abs(tile) % tiles_in_box)) % tiles_in_box;
+    ivec3 rest = tile - tiles_in_box * ivec3(round(vec3(tile) / float(max(tiles_in_box, 1))));
+    return rest + tiles_in_box * ivec3(lessThan(rest, ivec3(0)));
 }
 
 int index_of(ivec3 cell, ivec3 tile) {
@@ -24,8 +24,9 @@ int index_of(ivec3 cell, ivec3 tile) {
 #if FOLDED
     // Each tile starts at a cell of its own, or a long wire would pile up in one row.
     uvec3 mixed = uvec3(in_box(tile)) * uvec3(0x9E3779B1u, 0x85EBCA77u, 0xC2B2AE3Du);
-    uint count = uint(cells.x * cells.y * cells.z);
-    index = (index + (mixed.x + mixed.y + mixed.z) % count) % count;
+    uint count = uint(cells.x * cells.y * cells.z), shift, unused;
+    umulExtended(mixed.x + mixed.y + mixed.z, count, shift, unused);
+    index += index + shift < count ? shift : shift - count;
 #endif
     return int(index);
 }

@@ -28,7 +28,9 @@ void append(uint j) {
     latest = uvec4(latest.yzw, j);
     found++;
     // A full list is still counted, so that the host can make room for it.
-    if (found % 4u == 0u && found <= capacity) lists[start + (found / 4u - 1u) * INTERLEAVED] = latest;
+    if (found % 4u == 0u && found <= capacity) {
+        lists[start + (found / 4u - 1u) * INTERLEAVED] = latest;
+    }
 }
 
 // Look through `count` cells, from cell `from` on, in a ring of `size` that starts at cell `ring`.
@@ -46,7 +48,7 @@ void search(int ring, int size, int from, int count, ivec3 tile) {
         vec3 d = separation(texelFetch(positions, int(j)).xyz, own);
         if (dot(d, d) >= range * range || j == i) continue;
 #if FOLDED
-        if (in_box(tiles[j].xyz) != in_box(tile)) continue;  // It only seems near.
+        if (in_box(tiles[j].xyz - tile) != ivec3(0)) continue;  // It only seems near.
 #endif
         append(j);
     }

@@ -9,7 +9,8 @@ layout(std430) restrict buffer Positions { uvec4 positions[]; };   // The fracti
 layout(std430) restrict buffer Velocities { vec4 velocities[]; };  // w is 1 / mass.
 layout(std430) restrict readonly buffer Forces { vec4 forces[]; };
 layout(std430) restrict readonly buffer Anchors { uvec4 anchors[]; };  // Positions when listed.
-layout(std430) restrict readonly buffer Tiles { ivec4 tiles[]; };  // The anchor's; the atom's number.
+// The anchor's tile; the atom's number in the caller's order.
+layout(std430) restrict readonly buffer Tiles { ivec4 tiles[]; };
 
 uniform float decay;  // What friction leaves of the velocity.
 uniform float leash;  // Half the skin: two atoms that stay within it cannot meet unlisted.
