@@ -19,8 +19,10 @@ def copy_texture(source: Texture, target: Texture) -> None:
     source.check_alive()
     if source.storage and target.storage:
         target.storage.copy_from(source.storage)
-        return
-    _copy(source, (0, 0), target)
+    elif source.kind == "1DArray":  # Drivers disagree on which axis of a copy has the layers.
+        target.write(source.read())
+    else:
+        _copy(source, (0, 0), target)
 
 
 def _copy(source: Texture, corner: tuple[int, int], target: Texture) -> None:

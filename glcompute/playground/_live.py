@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from .._compute.image import Image
 from .._model.errors import ArgumentError, Error
@@ -14,6 +14,7 @@ from ._plan import SCREEN, Plan
 from ._runner import Timers
 from ._scene import Scene
 from ._show import Callback, say
+from ._storage import UnsizedError
 from ._watch import Watcher
 
 _KEPT_PRINTS = 500
@@ -129,7 +130,7 @@ class Live:
         self.frame_error, self._wants_redraw, self._undo_reload = "", True, None
         with self._surviving():
             self.scene[name] = value
-            if not self.scene._storage.missing:
+            with suppress(UnsizedError):
                 self.scene._runner()  # Also while paused, the panel shows its ranges.
 
     def resize(self, resolution: tuple[int, int]) -> None:

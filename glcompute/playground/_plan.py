@@ -88,10 +88,9 @@ class Plan:
             _refuse_pixel_shader(code)
         pragmas = scene_pragmas(code.pragmas)
         self._splitter = splitter = Splitter(code)
+        #: Each const int, and the length of each array in a block of fixed size.
         self.constants = integer_constants(splitter.declarations)
         self._places = self._find_places()
-        #: The names that a size may use, and those that a range may, with their numbers of axes.
-        self._in_sizes, self._in_ranges = self._find_axes()
         lines = pass_pragmas(pragmas, splitter)
         if all(line.kind != "pass" for line in lines):
             self._refuse_without_pass(code)
@@ -102,8 +101,11 @@ class Plan:
         self._apply(pragmas)
         self._connect_channels()
         self._check_resources()
+        known = self._axes_in_ranges()
+        for one in self.passes:
+            one.set_range(known)
         for stage in self.stages:
-            stage.set_repeat(self._in_ranges)
+            stage.set_repeat(known)
         order = {name: index for index, name in enumerate(self._places)}
         self.controls = dict(sorted(self.controls.items(), key=lambda item: order[item[0]]))
         self.resources = dict(sorted(self.resources.items(), key=lambda i: order.get(i[0], 0)))
@@ -132,23 +134,22 @@ class Plan:
                 places[name.text] = name
         return places
 
-    def _find_axes(self) -> tuple[dict[str, int], dict[str, int]]:
-        in_sizes = dict.fromkeys(self.constants, 1) | {"resolution": 2}
-        sliders = {}
+    def _declared_axes(self) -> dict[str, int]:
+        """The axes of each name that a range might use, as far as the text tells."""
+        axes = dict.fromkeys([*self.constants, *self._places], 1)
         for declaration in self._splitter.declarations:
-            if declaration.has("buffer"):
-                in_sizes |= {name.text: 1 for name in declared_names(declaration)}
-                for instance in declaration.variables if len(declaration.fields) > 1 else ():
-                    in_sizes[f"{instance.name.text}.{declaration.fields[-1].name.text}"] = 1
-            for variable in declaration.variables if declaration.has("uniform") else ():
-                name, opaque = variable.name.text, OPAQUE_TYPE.fullmatch(variable.type_name)
-                if opaque and opaque[3] in KINDS:
-                    in_sizes[name] = len(KINDS[opaque[3]])
-                elif variable.type_name in ("int", "uint") and not variable.dimensions:
-                    sliders[name] = 1
-        for name in ("frame", "repeat_index"):
-            sliders.pop(name, None)
-        return in_sizes, sliders | in_sizes
+            for variable in declaration.variables:
+                if (opaque := OPAQUE_TYPE.fullmatch(variable.type_name)) and opaque[3] in KINDS:
+                    axes[variable.name.text] = len(KINDS[opaque[3]])
+        return axes | {"resolution": 2}
+
+    def _axes_in_sizes(self) -> dict[str, int]:
+        axes = {name: resource.axes for name, resource in self.resources.items()}
+        return dict.fromkeys(self.constants, 1) | axes | {"resolution": 2}
+
+    def _axes_in_ranges(self) -> dict[str, int]:
+        whole = (name for name, c in self.controls.items() if str(c.type) in ("int", "uint"))
+        return dict.fromkeys(whole, 1) | self._axes_in_sizes()
 
     def _compile(self, code: Code) -> Kernel:
         target = self.device._context.target
@@ -157,7 +158,7 @@ class Plan:
         )
 
     def _compile_pass(self, pragma: Pragma) -> Pass:
-        size = local_size(pragma, self._splitter, self.constants, self._in_ranges)
+        size = local_size(pragma, self._splitter, self.constants, self._declared_axes())
         clause = pragma.clauses.get("local_size")
         entry = pragma.name.text, size, clause.word if clause else None
         try:
@@ -169,7 +170,6 @@ class Plan:
         if self._shadertoy and compiled.name == "main":
             compiled.name = "mainImage"
             compiled.pixel_shader = self._shadertoy.pixel_shader(compiled.kernel)
-        compiled.set_range(self._in_ranges)
         compiled.uses = self._collect(compiled.kernel)
         return compiled
 
@@ -215,6 +215,10 @@ class Plan:
             writable = any(member.writable for member in members)
             at = self._places[name]
             self.resources[name] = BufferResource(name, at, writable, block.struct, dtype)
+            for member in members:
+                if isinstance(member.type, Array):
+                    prefix = f"{block.instance}." if block.instance else ""
+                    self.constants[prefix + member.name] = member.type.length or 0
             yield name, (name,)
             return
         for member in members:
@@ -271,7 +275,7 @@ class Plan:
                 raise pragma.clauses[other.pop()].word.error(
                     "the screen is what the window shows, and takes only `clear`"
                 )
-            target.apply(pragma, self.resources, self._in_sizes)
+            target.apply(pragma, self.resources, self._axes_in_sizes())
             if isinstance(target, ImageResource) and "file" in pragma.clauses:
                 self._load_file(target, pragma.clauses["file"])
 

@@ -25,18 +25,16 @@ Timers = dict[Pass, list[Timer]]
 _SCALARS = [Numeric(name) for name in ("float", "int", "uint", "bool")]
 
 
+def _size_of(storage: Storage, values: Mapping[str, AnyArray], name: str) -> Axes:
+    return (int(values[name]),) if name in values else storage.size_of(name)
+
+
 class BoundPass:
     """A pass with its arguments checked once. Only the built-in uniforms change between runs."""
 
-    def __init__(
-        self,
-        source: Pass,
-        storage: Storage,
-        values: Mapping[str, AnyArray],
-        size_of: Callable[[str], Axes],
-    ) -> None:
+    def __init__(self, source: Pass, storage: Storage, values: Mapping[str, AnyArray]) -> None:
         plan, self.source, self.kernel = storage.plan, source, source.kernel
-        self.grid = source.grid(size_of, plan.varies)
+        self.grid = source.grid(partial(_size_of, storage, values), plan.varies)
         self._fixed: dict[tuple[str, ...], object] = {}
         #: Built-in scalars are cheap to set; a change in any other has the call checked again.
         self._scalars: list[tuple[Uniform, Reader]] = []
@@ -118,7 +116,10 @@ class Runner:
     def __init__(self, storage: Storage, values: Mapping[str, AnyArray]) -> None:
         self.storage, self.plan, self._values = storage, storage.plan, values
         self.stages = [
-            (stage.count(self._size_of), [self._bind(one) for one in stage.passes])
+            (
+                stage.count(partial(_size_of, storage, values)),
+                [self._bind(one) for one in stage.passes],
+            )
             for stage in self.plan.stages
         ]
         present = [r for r in self.plan.resources.values() if r.name in storage.memory]
@@ -129,11 +130,8 @@ class Runner:
         ]
         self._preparations += [storage[r.name].clear for r in present if r.clear]
 
-    def _size_of(self, name: str) -> Axes:
-        return (int(self._values[name]),) if name in self._values else self.storage.size_of(name)
-
     def _bind(self, one: Pass) -> BoundPass:
-        return BoundPass(one, self.storage, self._values, self._size_of)
+        return BoundPass(one, self.storage, self._values)
 
     def check(self, inputs: Inputs) -> None:
         """Raise whatever error the next frame's arguments would."""
@@ -143,21 +141,6 @@ class Runner:
                 *(b for s in self.stages for b in s[1]),
             ]:
                 bound.check(inputs)
-
-    def fill_fresh(self, inputs: Inputs) -> None:
-        """Give new buffers and images what a reset would, and leave the others as they are."""
-        storage, resources = self.storage, self.plan.resources
-        used = {name for one in self.plan.once for name in one.uses if name in storage.memory}
-        sources = (resources[name].source for name in used)
-        used |= {source.name for source in sources if source}
-        if storage.is_at_start or used & storage.fresh:
-            spared = set() if storage.is_at_start else used - storage.fresh
-            at_start = replace(inputs, frame=0, time=0.0, repeat_index=0)
-            with self.plan.device._context, storage.sparing(spared):
-                for one in self.plan.once:
-                    self._bind(one).run(at_start)
-        storage.is_at_start = False
-        storage.fresh.clear()
 
     def frame(self, inputs: Inputs, timers: Timers | None = None) -> None:
         device = self.plan.device
@@ -175,3 +158,18 @@ class Runner:
                         with device.timer() as timer:
                             bound.run(inputs)
                         timers.setdefault(bound.source, []).append(timer)
+
+
+def fill_fresh(storage: Storage, values: Mapping[str, AnyArray], inputs: Inputs) -> None:
+    """Give new buffers and images what a reset would, and leave the others as they are."""
+    plan = storage.plan
+    used = {name for one in plan.once for name in one.uses if name in storage.memory}
+    used |= {source.name for name in used if (source := plan.resources[name].source)}
+    if storage.is_at_start or used & storage.fresh:
+        spared = set() if storage.is_at_start else used - storage.fresh
+        at_start = replace(inputs, frame=0, time=0.0, repeat_index=0)
+        with plan.device._context, storage.sparing(spared):
+            for bound in [BoundPass(one, storage, values) for one in plan.once]:
+                bound.run(at_start)
+    storage.is_at_start = False
+    storage.fresh.clear()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,8 @@ from ._inputs import KEYS, Inputs, Mouse
 from ._pictures import as_shown
 from ._plan import SCREEN, Channels, Options, Plan
 from ._resources import BufferResource, Memory
-from ._runner import Runner, Timers
-from ._storage import Storage
+from ._runner import Runner, Timers, fill_fresh
+from ._storage import Storage, UnsizedError
 
 DEFAULT_RESOLUTION = (960, 540)
 MOST_FPS = 1000
@@ -173,9 +174,12 @@ class Scene:
         """Change over only if the next frame can run, or lacks only what Python may yet supply."""
         earlier = self._loaded
         storage, runner = Storage(plan, resolution, supplied, earlier), None
-        if not storage.missing or (earlier and set(storage.missing) - set(earlier.missing)):
+        try:
             runner = Runner(storage, values)
             runner.check(self._inputs)
+        except UnsizedError:
+            if earlier and storage.missing.keys() - earlier.missing.keys():
+                raise
         self._loaded, self._values, self._bound = storage, values, runner
         self._inputs.resolution = resolution
 
@@ -183,7 +187,7 @@ class Scene:
         if self._bound is None:
             self._bound = Runner(self._storage, self._values)
         if self._storage.fresh:
-            self._bound.fill_fresh(self._inputs)
+            fill_fresh(self._storage, self._values, self._inputs)
         return self._bound
 
     def _advance(self, seconds: float, timers: Timers | None = None) -> None:
@@ -224,8 +228,9 @@ class Scene:
     def _memory(self, name: str) -> Memory:
         if name not in self._plan.resources:
             raise _unknown(self._plan, name, [*self._plan.resources, *self._values])
-        if self._storage.fresh and not self._storage.missing:
-            self._runner()
+        if self._storage.fresh:
+            with suppress(UnsizedError):  # They wait for a buffer from Python.
+                fill_fresh(self._storage, self._values, self._inputs)
         return self._storage[name]
 
     def __getitem__(self, name: str) -> Any:

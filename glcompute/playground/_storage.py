@@ -108,10 +108,6 @@ class Storage:
         if name in self.plan.constants and name != "resolution":
             return (self.plan.constants[name],)
         if name not in self._sizes:
-            if whole := name not in self.plan.resources and self.plan.whole_of(name):
-                record = self.plan.resources[whole]
-                assert isinstance(record, BufferResource)
-                return (record.dtype[name].shape or (1,))[:1]
             resource = self.plan.resources[name]
             if name in self._being_sized:
                 cycle = " -> ".join([*self._being_sized[self._being_sized.index(name) :], name])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import ROOT
 from support.scenes import SCREEN, source
 
 import glcompute as glc
@@ -199,3 +200,23 @@ def test_no_pragma_gives_anything_but_a_scene_or_a_glcompute_error(mistake, at, 
     with suppress(glc.CompileError):
         scene = glc.Scene(text, resolution=(8, 8))
         assert scene.picture().shape == (8, 8, 3)
+
+
+HALF_WRITTEN = [
+    (ROOT / "shaders" / "playground" / "starter.comp").read_text(),
+    """struct S { vec2 a; int b[2]; } g; uniform float iTime; out vec4 c; float h, k[2];
+    void mainImage(out vec4 O, vec2 U) {
+        S s; for (float i, j = 1.; i++ < 3.;) O += texture(iChannel0, U, 1.) + fwidth(U.x);
+    }""",
+]
+
+
+@settings(max_examples=120)
+@given(st.sampled_from(HALF_WRITTEN), st.data())
+def test_a_half_written_file_gives_a_scene_or_a_compile_error(text, data):
+    words = re.findall(r"\w+\s*|\S\s*", re.sub("//.*", "", text))
+    start = data.draw(st.integers(0, len(words)))
+    end = start + data.draw(st.sampled_from([0, 1, 5, len(words)]))
+    words[start:end] = data.draw(st.lists(st.sampled_from(words), max_size=1))
+    with suppress(glc.CompileError):
+        assert glc.Scene("".join(words), resolution=(8, 8))["screen"].shape == (8, 8, 4)

@@ -128,6 +128,41 @@ def test_a_supplied_device_array_is_the_same_memory_and_survives_a_reset():
     assert mine.numpy().tolist() == [22] * 5
 
 
+def test_a_buffer_that_is_yet_to_be_supplied_does_not_hold_up_the_once_passes():
+    text = COUNTER.replace("+= 1", "+= given[0]")
+    counter = scene("layout(std430) readonly buffer Given { int given[]; };" + text)
+    counter["counts"] = [1, 2, 3]
+    counter["given"] = [5]
+    counter.step()
+    assert counter["counts"].numpy().tolist() == [6, 7, 8]
+
+
+def test_sizes_can_name_an_array_in_a_record_and_a_uniform_in_a_block():
+    text = COUNTER.replace("count(3)", "count(state.levels)")
+    text = text.replace("count range(counts)", "count range(used)")
+    head = "buffer State { int a; float levels[4]; } state; uniform Settings { int used; };"
+    counter = scene(head + text, uniforms={"used": 1})
+    counter.step()
+    assert counter["counts"].numpy().tolist() == [11, 10, 10, 10]
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [("1D", "3"), ("1DArray", "3, 2"), ("3D", "3, 2, 4"), ("Cube", "2, 2, 6")]
+)
+def test_images_of_other_kinds_have_a_previous_frame_too(kind, size):
+    copying = scene(f"""
+        layout(r32f) uniform image{kind} now;
+        layout(r32f) readonly uniform image{kind} before;
+        #pragma scene image now size({size})
+        #pragma scene image before previous(now)
+        void main() {{}}
+    """)
+    values = np.random.default_rng(0).random(copying["now"].shape, np.float32)
+    copying["now"] = values
+    copying.step()
+    np.testing.assert_array_equal(copying["before"].numpy(), values)
+
+
 def test_a_supplied_image_reaches_a_sampler():
     shown = painting("texelFetch(photo, pixel, 0)", "uniform sampler2D photo;")
     shown["photo"] = np.full((3, 4, 4), 0.5, np.float32)
