@@ -109,7 +109,7 @@ class Inquiry:
             self._notes.append(f"at all, since {runner}")
             return None
         outcome = self._keep_prints(runner, runner.run())
-        if outcome.stopped_at or runner.of_kind(outcome.hits, "loop-limit"):
+        if outcome.stopped_at:
             return self._broken_off(runner, outcome)
         self._note_limits(runner, outcome)
         hits = self._every_site(runner, outcome)
@@ -144,7 +144,7 @@ class Inquiry:
             outcome = runner.run(glc_muted=[lowest or 0], **uniforms)
             found |= {hit.site: hit for hit in outcome.hits}
         else:
-            self._notes.append(f"for faults past the first {MOST_SITES}")
+            self._notes.append("for further faults, since it has found so many")
         return sorted(found.values())
 
     def _add_values(self, runner: Runner, outcome: Outcome, hits: list[Hit]) -> None:
@@ -164,9 +164,11 @@ class Inquiry:
         loops = runner.of_kind(outcome.hits, "loop-limit") or [
             Hit(outcome.stopped_at, 1, 0, (0, 1))
         ]
-        kinds = ("out-of-bounds", "assert", "nan") if outcome.stopped_at else ("out-of-bounds",)
+        # An invocation knows when it is stopped, but learns of a driver's cut only at its end.
+        was_cut = outcome.remarks & runtime.LOOP_CUT
+        kinds = ("out-of-bounds",) if was_cut else ("out-of-bounds", "assert", "nan")
         others = runner.of_kind(outcome.hits, *kinds)
-        if not (outcome.stopped_at or others) and (finish := self._loops_alone(runner)):
+        if was_cut and not others and (finish := self._loops_alone(runner)):
             return finish
         worst = max(loops, key=lambda hit: hit.details[0])
         self.report.findings += [values.finding_for(runner, hit) for hit in (worst, *others)]

@@ -29,6 +29,7 @@ void glc_leave_loop(uint site, uint entry) {
 void glc_end_loops(bool cut) {
     if (glc_blamed != 0u && (glc_stopped ? !glc_excused : cut)) {
         uvec3 details = uvec3(glc_blamed_trips, glc_stopped, 0u);
+        glc_words[GLC_STOP] = glc_blamed;  // Spare the others the same long wait.
         glc_record(glc_blamed, 1u, glc_blamed_trips + 1u, details, uvec3(0u));
     }
 }

@@ -8,7 +8,7 @@ import pytest
 from support.sanitizer import SIZE, arguments_for, assert_clean_and_unchanged, collect, shader
 
 import glcompute as glc
-from glcompute._sanitizer import check_instrumented, memory
+from glcompute._sanitizer import KINDS, check_instrumented, inquiry, memory
 
 RACY = "shared float t[16];\nmain:\nt[l] = 1;\nif (i == 17) y[i] = t[2];\nt[l];"
 
@@ -240,6 +240,24 @@ def test_checks_can_be_chosen():
     kernel = shader("y[0] = i;\nn[i + 1] = 0;\nassert(i > 0);")
     for checks, kinds in [(["race"], ["race"]), ("out-of-bounds", ["out-of-bounds"]), ([], [])]:
         assert [f.kind for f in collect(kernel, checks=checks).findings] == [*kinds, "assert"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_check_works_alone(kind):
+    kernel = shader(
+        """shared float t[16]; layout(r32f) uniform image2D image;
+        main: t[l] = x[i]; for (int k = 0; k < 2; k++) { memoryBarrier(); barrier(); y[i] += t[k]; }
+        imageStore(image, ivec2(i % 8, i / 8), vec4(1));"""
+    )
+    report = collect(kernel, checks=[kind])
+    assert (report.findings, report.unchecked) == ([], [])
+
+
+def test_more_faulty_lines_than_replays_is_said(monkeypatch):
+    monkeypatch.setattr(inquiry, "MOST_SITES", 2)
+    report = collect(shader("y[40] = 0;\n" * 5))
+    assert [finding.line for finding in report.findings] == [7, 8, 9]
+    assert "for further faults" in report.unchecked[0]
 
 
 def test_exemptions():

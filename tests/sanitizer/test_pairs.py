@@ -35,7 +35,7 @@ BOUNDS = {
     ),
     "local array": (
         "a[4]",
-        "float a[4];\nfor (int k = 0; k {{< ~ <=}} 4; k++) a[k] = x[i]; //!\ny[i] = a[3];",
+        "float a[4];\nfor (uint k = 0; k {{< ~ <=}} 3 + n[0]; k++) a[k] = x[i]; //!\ny[i] = a[3];",
     ),
     "inner dimension": (
         "t[0][4]",
