@@ -5,6 +5,7 @@ The first two need a display; without one, run this under `xvfb-run -s '-screen 
 
 from __future__ import annotations
 
+import math
 import os
 import random
 import statistics
@@ -25,7 +26,7 @@ from glcompute.playground._show import Show
 STARTER = SHADERS / "playground" / "starter.comp"
 SCENES = {"starter": STARTER, "life": DEMOS / "life.comp", "particles": DEMOS / "particles.comp"}
 RESOLUTION = (960, 540)
-FRAMES = 10
+FRAMES = 80
 
 
 @contextmanager
@@ -42,34 +43,37 @@ def window_loop(path):
 
 
 def loop_cost(name, path):
+    """Frames of each kind take turns, and each kind's slowest tenth is left out as noise."""
     with window_loop(path) as loop:
-        scene, device = loop.live.scene, loop.live.scene.device
+        scene = loop.live.scene
 
-        def frames(*steps):
-            def run():
-                for _ in range(FRAMES):
-                    for step in steps:
-                        step()
-                device.finish()
-
-            return run
-
-        def update_while_pointing():
-            loop._input_at = time.perf_counter()  # As after any input: the panel is rebuilt.
+        def update(has_input):
+            loop._input_at = time.perf_counter() if has_input else -math.inf
             loop.update()
 
-        work = {
-            "headless": frames(scene.step),
-            "window loop": frames(loop.update),
-            "with input in every frame": frames(update_while_pointing),
-            "with presentation": frames(loop.update, loop.present),
+        kinds = {
+            "headless": scene.step,
+            "window loop": lambda: update(False),
+            "while the panel is in use": lambda: update(True),
+            "presented": lambda: (update(False), loop.present()),
         }
-        seconds = median_seconds(work, repeat=7, warm_up=1)
-    base = seconds.pop("headless")
-    shown = seconds.pop("with presentation")
-    added = {label: f"{100 * (taken / base - 1):+.1f}%" for label, taken in seconds.items()}
-    row = {"scene": name, "headless (ms)": 1000 * base / FRAMES, **added}
-    return row | {"with presentation (ms)": 1000 * shown / FRAMES}
+        times, order = {label: [] for label in kinds}, list(kinds)
+        for _ in range(FRAMES):
+            random.shuffle(order)
+            for label in order:
+                start = time.perf_counter()
+                kinds[label]()
+                scene.device.finish()
+                times[label].append(time.perf_counter() - start)
+    mean = {k: statistics.fmean(sorted(v)[: FRAMES * 9 // 10]) for k, v in times.items()}
+    base, presented = mean.pop("headless"), mean.pop("presented")
+    added = {label: f"{100 * (taken / base - 1):+.1f}%" for label, taken in mean.items()}
+    return {
+        "scene": name,
+        "headless (ms)": 1000 * base,
+        **added,
+        "presented (ms)": 1000 * presented,
+    }
 
 
 @contextmanager

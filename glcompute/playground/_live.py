@@ -65,16 +65,15 @@ class Live:
         return bool(self.plan) and not (self.paused or self.frame_error)
 
     def pixel_pass(self) -> tuple[str, NDRange] | None:
-        """The last pass that may write the screen and has an invocation for each pixel."""
+        """The last pass that uses the screen and has an invocation for each pixel."""
         runner, found = self.scene._bound, None
-        width, height = self.scene.resolution
+        screen = (*self.scene.resolution, 1)
         for _, passes in runner.stages if runner else ():
-            for bound in passes:
-                grid = bound.grid
-                whole = NDRange((width, height), grid.local_size)
-                covers = grid.groups == whole.groups and grid.invocations >= width * height
-                if covers and SCREEN in bound.source.uses:
-                    found = bound.source.name, grid
+            for bound in (bound for bound in passes if SCREEN in bound.source.uses):
+                axes = zip(screen, bound.grid.global_size, bound.kernel.local_size, strict=True)
+                covers = all(0 <= size - pixels < group for pixels, size, group in axes)
+                if covers and not bound.source.pixel_shader:
+                    found = bound.source.name, bound.grid
         return found
 
     def _load(self, at_start: bool = False) -> None:

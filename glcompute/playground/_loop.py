@@ -24,7 +24,7 @@ from ._window import Event, Window
 _LONGEST_STEP = 0.1
 # While nothing runs, this is how often the files are looked at.
 _IDLE_SECONDS = 0.02
-# The panel is built again in each frame for a while after any input, and otherwise now and then.
+# The panel is rebuilt in each frame for a while after input to it, and otherwise now and then.
 _BUSY_SECONDS, _PANEL_INTERVAL = 0.25, 0.1
 # Dragging a window's edge gives many sizes. Only one that stays is worth new buffers.
 _RESIZE_DELAY = 0.1
@@ -139,11 +139,12 @@ class Loop:
         seconds, self._frame_at = min(now - self._frame_at, _LONGEST_STEP), now
         self._gui.feed(events)
         went_down = self._take(events, now)
-        if live.follow_files() or events:
+        is_on_panel = self._gui.io.want_capture_mouse or self.panel.shows_groups
+        if live.follow_files() or any(is_on_panel or event[0] != "move" for event in events):
             self._input_at = time.perf_counter()
         if not window.is_visible:
             return False
-        is_busy = now - self._input_at < _BUSY_SECONDS or bool(self._held)
+        is_busy = now - self._input_at < _BUSY_SECONDS
         if is_busy or now - self._built_at >= _PANEL_INTERVAL:
             with self._gui.frame(min(now - self._built_at, 1.0)):
                 self.panel.build(self._actions)

@@ -19,6 +19,8 @@ _WIDTH = 19.5
 _MARGIN = 0.7
 _LONGEST_TEXT = 20_000
 _NOTICE_SECONDS = 2.5
+# Reading a pixel waits for the device, so it is not done in every frame.
+_READ_INTERVAL = 0.06
 _BARE = (
     imgui.WindowFlags.NO_TITLE_BAR
     | imgui.WindowFlags.NO_MOVE
@@ -83,6 +85,8 @@ class Panel:
         self._gui, self._live, self._title = gui, live, printable(title)
         self._notice, self._notice_until = "", 0.0
         self._table_name, self._first_row = "", 0
+        self._described: dict[str, str] = {}
+        self._described_at = 0.0
 
     def notify(self, text: str) -> None:
         self._notice, self._notice_until = text, time.perf_counter() + _NOTICE_SECONDS
@@ -132,7 +136,7 @@ class Panel:
         if _section("Passes"):
             self._times()
         if _section("Pixel"):
-            _facts(describe_pixel(live, self.pixel))
+            _facts(self._pixel_facts())
         imgui.separator()
         imgui.text_disabled("Tab hides this. P saves a picture.")
         imgui.end()
@@ -163,8 +167,13 @@ class Panel:
             imgui.text(name + f"  ×{runs}" * (runs > 1))
             _right_aligned(f"{1000 * seconds:.{3 if seconds < 1e-4 else 2}f} ms")
 
+    def _pixel_facts(self) -> dict[str, str]:
+        if (now := time.perf_counter()) - self._described_at > _READ_INTERVAL:
+            self._described, self._described_at = describe_pixel(self._live, self.pixel), now
+        return self._described
+
     def _tooltip(self) -> None:
-        if (facts := describe_pixel(self._live, self.pixel)) and imgui.begin_tooltip():
+        if (facts := self._pixel_facts()) and imgui.begin_tooltip():
             _facts(facts)
             imgui.end_tooltip()
 

@@ -21,7 +21,8 @@ def describe_pixel(live: Live, pixel: tuple[int, int]) -> dict[str, str]:
     value = value / 255 if value.dtype == np.uint8 else value
     facts = {"pixel": _spaced(pixel), "value": " ".join(f"{n:.3g}" for n in value.tolist())}
     if not (owner := live.pixel_pass()):
-        return {**facts, "pass": "none runs once a pixel"}
+        is_drawn = live.plan and any(one.pixel_shader for one in live.plan.passes)
+        return {**facts, "pass": "a fragment shader" if is_drawn else "none runs once a pixel"}
     name, grid = owner
     at = grid.locate(pixel)
     return {

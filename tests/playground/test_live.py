@@ -243,6 +243,20 @@ def test_a_pixel_has_its_value_and_the_ids_of_its_invocation(file):
     assert describe_pixel(live, (13, 0)) == {}
 
 
+@pytest.mark.parametrize("size", ["12, 8", "91", "6, 3"])
+def test_a_pass_that_does_not_cover_the_pixels_owns_none(file, size):
+    live = follow(file, source("vec4(1)", f"#pragma scene pass main range({size})"), (13, 7))
+    tick(live)
+    assert describe_pixel(live, (12, 0))["pass"] == "none runs once a pixel"
+
+
+def test_a_shader_that_is_drawn_claims_no_invocation_ids(file):
+    live = follow(file, "void mainImage(out vec4 c, vec2 p) { c = vec4(fwidth(p.x)); }")
+    tick(live)
+    facts = {"pixel": "(1, 1)", "value": "1 1 1 1", "pass": "a fragment shader"}
+    assert describe_pixel(live, (1, 1)) == facts
+
+
 def test_tables_show_every_kind_of_buffer_by_field():
     filled = scene("""
         struct Inner { mat2 turn; };
