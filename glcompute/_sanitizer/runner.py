@@ -73,7 +73,10 @@ class Runner:
         options: Options,
     ) -> None:
         self.shader, self.grid, self.options = build.shader, grid, options
-        self.call = call = kernel._prepare(grid, arguments, build.executable, check_lengths=False)
+        # A short array is refused as in any call, unless it can become a finding with its line.
+        checks = self.shader.plan.variant.checks and options.checks
+        check_lengths = "out-of-bounds" not in checks
+        self.call = call = kernel._prepare(grid, arguments, build.executable, check_lengths)
         for step in call.before:
             step()
         self.bindings = Bindings(kernel, call)

@@ -88,6 +88,11 @@ def test_assert_works_without_sanitize_and_leaves_host_arrays_alone(capsys):
     assert y[0] == 9
 
 
+def test_a_short_array_is_still_refused():
+    with pytest.raises(glc.ArgumentError, match="'y' has 2 elements"):
+        shader('y[i] = 1; printf("a");')(3, y=glc.Out(2))
+
+
 def test_a_shader_without_them_is_not_instrumented():
     kernel = shader("void printf(float v) { y[i] = v; } main: printf(3.0);")
     with glc.sanitize(checks=()):
