@@ -117,7 +117,7 @@ def main():
     arguments = harness.parser(__doc__).parse_args()
     device = glc.default_device()
     count, (width, height), frames = (
-        (400_000, (960, 540), 5) if device.is_software else (1 << 24, (1920, 1080), 30)
+        (300_000, (960, 540), 5) if device.is_software else (1 << 24, (1920, 1080), 30)
     )
     title = f"{count:,} particles at {width}×{height}"
     tables = {

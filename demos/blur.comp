@@ -1,13 +1,13 @@
 #version 430
 // Frosted glass: a Gaussian blur that teaches shared-memory tiles. Drag the glass with the mouse.
 //
-// Each blurred pixel needs the 17 x 17 pixels around it. Neighbours need nearly the same ones, so
+// Each blurred pixel needs the 13 x 13 pixels around it. Neighbours need nearly the same ones, so
 // a work group reads its tile and the apron around it into shared memory once, and works there.
 
 #define TILE 32
-#define RADIUS 8
+#define RADIUS 6
 #define SPAN (TILE + 2 * RADIUS)
-#define GLASS (resolution.y * 3 / 4)  // Its diameter
+#define GLASS (resolution.y * 2 / 3)  // Its diameter
 
 layout(rgba8) uniform image2D picture;
 layout(rgba8) uniform image2D blurred;
@@ -16,7 +16,7 @@ layout(rgba8) writeonly uniform image2D screen;
 uniform float time;
 uniform vec2 resolution;
 uniform vec4 mouse;
-uniform float sigma = 5.0;       // The width of the Gaussian, in pixels
+uniform float sigma = 4.0;       // The width of the Gaussian, in pixels
 uniform bool show_tiles = true;  // Outline the work groups under the glass, and one's apron
 
 #pragma scene slider sigma range(0.3, 6)
@@ -67,9 +67,9 @@ void blur() {
 #pragma scene pass paint once
 void paint() {  // Something with sharp edges: striped quarter circles, joined at random.
     vec2 p = (gl_GlobalInvocationID.xy + 0.5 - 0.5 * resolution) / resolution.y;
-    uvec2 square = uvec2(ivec2(floor(3.0 * p)) + 20);
+    uvec2 square = uvec2(ivec2(floor(4.0 * p)) + 20);
     uint hash = square.x * 2654435769u ^ square.y * 2246822519u;
-    vec2 q = fract(3.0 * p);
+    vec2 q = fract(4.0 * p);
     if (hash * hash >> 31 == 1u) q.x = 1.0 - q.x;
     float across = abs((length(q) < 0.85 ? length(q) : length(1.0 - q)) - 0.5);
     float stripe = abs(min(round(10.0 * across), 3.0) - 10.0 * across);

@@ -4,7 +4,7 @@
 // As in the Toomres' model of 1972, the stars feel the two cores but not each other.
 
 #if GLC_SOFTWARE
-#define COUNT 250000
+#define COUNT 200000
 #else
 #define COUNT 3000000
 #endif
@@ -32,7 +32,7 @@ uniform float exposure = 1.0;
 #pragma scene buffer stars count(COUNT)
 #pragma scene buffer births count(COUNT)
 #pragma scene buffer hits count(resolution.x * resolution.y * 3) clear
-#pragma scene image glow size(160, 90)
+#pragma scene image glow size(128, 72)
 #pragma scene image soft_light view(light)
 #pragma scene image light_mipmaps view(light) filter(mipmap)
 #pragma scene image soft_glow view(glow)

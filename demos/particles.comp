@@ -2,7 +2,7 @@
 // A ring of particles blown into silk. The left mouse button attracts them, the right repels.
 
 #if GLC_SOFTWARE
-#define COUNT 400000
+#define COUNT 300000
 #else
 #define COUNT 4000000
 #endif
@@ -27,7 +27,7 @@ uniform float exposure = 1.0;
 
 #pragma scene buffer particles count(COUNT)
 #pragma scene buffer hits count(resolution.x * resolution.y * 4) clear
-#pragma scene image glow size(160, 90)
+#pragma scene image glow size(128, 72)
 #pragma scene image soft_light view(light)
 #pragma scene image light_mipmaps view(light) filter(mipmap)
 #pragma scene image soft_glow view(glow)

@@ -1,6 +1,12 @@
 #version 430
 // Two chemicals grow coral (the Gray-Scott model). The left mouse button sows, the right wipes.
 
+#if GLC_SOFTWARE
+#define STEPS 8
+#else
+#define STEPS 12
+#endif
+
 layout(rg32f) uniform image2D chemicals;  // x is the food, and y eats it to make more y.
 layout(rg32f) readonly uniform image2D before;
 layout(rgba16f) uniform image2D relief;
@@ -13,7 +19,7 @@ uniform vec4 mouse;
 uniform float feed = 0.037;   // How fast food is added
 uniform float kill = 0.0605;  // How fast the eater is taken away
 uniform float tide = 0.003;   // How far slow waves move the kill rate, from mazes to spots
-uniform int steps = 12;       // For each frame
+uniform int steps = STEPS;    // For each frame
 
 #pragma scene image chemicals size(resolution.x * 270 / resolution.y, 270)
 #pragma scene image before snapshot(chemicals)

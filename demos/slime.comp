@@ -4,7 +4,7 @@
 // After Jeff Jones's model of Physarum: smell in three directions, turn, step, and leave scent.
 
 #if GLC_SOFTWARE
-#define COUNT 250000
+#define COUNT 180000
 #else
 #define COUNT 2000000
 #endif

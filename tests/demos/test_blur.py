@@ -20,10 +20,10 @@ def test_all_under_the_glass_matches_a_plain_convolution(scene, sigma, x, y):
     scene["picture"], scene["sigma"], scene.mouse = picture, sigma, (x, y, 1, 0)
     scene["blurred"].clear()
     scene.step()
-    weights = np.exp(-(np.mgrid[-8:9, -8:9] ** 2).sum(0) / (2 * sigma**2))
+    weights = np.exp(-(np.mgrid[-6:7, -6:7] ** 2).sum(0) / (2 * sigma**2))
     expected = convolved(picture, weights / weights.sum(), "edge")
     rows, columns = np.mgrid[:HEIGHT, :WIDTH] + 0.5
-    under = np.hypot(columns - x, rows - y) < HEIGHT * 3 / 8
+    under = np.hypot(columns - x, rows - y) < HEIGHT / 3
     # Each of the two directions rounds to a byte.
     assert abs(scene["blurred"].numpy() - expected)[under].max() < 1.1
 
