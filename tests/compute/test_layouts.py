@@ -93,12 +93,20 @@ def sample(numbers):
     return numbers[:: len(numbers) // 60 + 1]
 
 
-def kernel_unless_mislaid(declarations, body):
-    """NVIDIA overlaps the elements of some std140 arrays of double matrices; those are refused."""
+#: What NVIDIA refuses, and the declarations that it may refuse so. Both are in docs/devices.md.
+NVIDIA_FAULTS = {
+    "its members overlap": r"dvec[34]|dmat[34]|dmat2x[34]",
+    "swizzle mask element not present": r"mat(2x[34]|3x[24]|4x[23]).*row_major",
+}
+
+
+def kernel_unless_refused(declarations, body):
     try:
         return kernel(declarations, body)
     except glc.CompileError as error:
-        assume(not ("overlap" in str(error) and re.search(r"dmat(3x.|.x3) f.\[", declarations)))
+        for message, pattern in NVIDIA_FAULTS.items():
+            is_known = message in str(error) and re.search(pattern, declarations)
+            assume(not (is_known and "NVIDIA" in glc.default_device().version))
         raise
 
 
@@ -117,7 +125,7 @@ def test_unsized_array_of_structs(fields, layout, major):
     )
     before = fill(numbers)
     block = f"struct Item {{ {members} }}; layout({layout}, {major}) buffer B {{ Item items[]; }};"
-    run = kernel_unless_mislaid(
+    run = kernel_unless_refused(
         "".join(definitions) + block + SEEN, reads(numbers) + writes(numbers)
     )
     assert run(1, items=items, seen=glc.Out(len(numbers)))["seen"].tolist() == before
@@ -133,7 +141,7 @@ def test_members_of_a_block(fields, storage, layout, major):
     before = fill(numbers)
     layout = layout.replace("std430", "std140") if storage == "uniform" else layout
     block = f"layout({layout}, {major}) {storage} B {{ {members} }} block;"
-    run = kernel_unless_mislaid("".join(definitions) + block + SEEN, reads(numbers))
+    run = kernel_unless_refused("".join(definitions) + block + SEEN, reads(numbers))
     value = {name: record[name] for name in dtype.names}
     assert run(1, block=value, seen=glc.Out(len(numbers)))["seen"].tolist() == before
 

@@ -25,12 +25,12 @@ def tiled(subgroups=False):
     return tuned_device(**SMALL_TILES | {"scan_patience": 0}, subgroups=subgroups, pairs_from=None)
 
 
-def reduce(subgroups=False):
-    algorithms.reduce(numbers(1000, "f4"), device=tiled(subgroups))
+def reduce():
+    algorithms.reduce(numbers(1000, "f4"), device=tiled())
 
 
-def scan():
-    algorithms.scan(numbers(1000, "f4"), device=tiled())
+def scan(subgroups=False):
+    algorithms.scan(numbers(1000, "f4"), device=tiled(subgroups))
 
 
 def gravity():
@@ -94,6 +94,6 @@ def test_it_is_flagged_without_the_barrier(file, line):
     with suppress(glc.SanitizerError), glc.sanitize() as report:
         sanitized = hooks.interceptor.get()
         hooks.interceptor.set(without_it)
-        reduce(subgroups=is_needed) if for_subgroups else WORK[file]()
+        scan(subgroups=is_needed) if for_subgroups else WORK[file]()
     kinds = {finding.kind for finding in report.findings}
     assert bool(kinds & {"race", "barrier-divergence"}) == is_needed

@@ -184,7 +184,7 @@ RACES = {
     ),
     "images as parameters": (
         "a[",
-        "layout(r32f) writeonly uniform image2D a, b;\n"
+        "writeonly uniform image2D a, b;\n"
         "void put(writeonly image2D to, ivec2 at) { imageStore(to, at, vec4(i)); } //! //?\n"
         "main:" + TEXEL + "put(a, at); put({{b ~ a}}, at ^ ivec2(1));",
     ),

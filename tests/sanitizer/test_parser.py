@@ -96,7 +96,7 @@ def test_constants_fold_as_on_the_driver(texts):
 TYPED = """
 1 + 2u; 1u * 2.0; 2.0lf * v; v * m; m * vec2(1); m * transpose(m); -m[1]; v.zx; (2.0).xxx;
 k << 1u; k > 0 ? 1 : 2.0; (k, v); v == v; length(v); dot(dvec2(1), dvec2(2)); max(k, 1u);
-clamp(v, 0, 1); sqrt(k); step(0.5, v); mix(v, v, bvec3(true)); mix(0, 1, 0.5);
+clamp(v, 0, 1); sqrt(k); step(0.5, v); mix(v, v, bvec3(true)); mix(0.0, 1.0, 0.5);
 lessThan(v, v); floatBitsToUint(v); findMSB(1u); outerProduct(v, vec2(1));
 determinant(mat2(1)); unpackUnorm4x8(1u); packHalf2x16(vec2(1)); v.length();
 imageLoad(image, ivec2(0)); imageSize(image); textureLod(picture, v.xy, 0);

@@ -30,10 +30,6 @@ SHADERS = {
         float a[2]; g2(a[i & 1]); y[i] += later(a[i & 1]);
         r = min(x[i], 2, y[i]); n[i] += uint(r);
         """,
-    "arguments stay in order": """
-        void put(uint k, out float v, uint m) { v = k * 10 + m; }
-        main: float a[3] = {0, 0, 0}; uint k = n[i] & 1; put(k++, a[k++ % 3], k++);
-        y[i] = a[0] + 100 * a[1] + 10000 * a[2];""",
     "built-ins with outputs": """
         int e[2]; float whole = modf(x[i] * 1.5, y[i]); frexp(x[i], e[i & 1]);
         uint low[2]; umulExtended(n[i], 0xF0000000u, n[i], low[i & 1]);
@@ -64,7 +60,7 @@ SHADERS = {
         n[i] = uint(o.v.w + o.v.z + int(o.d.x) + int(o.inner[1] == t[l].inner[1]));""",
     "arrays of arrays": """
         const uint W = gl_WorkGroupSize.x / 4, H = max(2u, W) * uint(1.0);
-        const int sizes[] = {2, 3}; shared float[W] t[H]; shared vec2 u[sizes[1]][sizes.length()];
+        const int sizes[] = {2, 3}; shared float[W] t[H]; shared vec2 u[sizes[1]][sizes[0]];
         float sum(float row[W]) { float s = 0; for (int k = 0; k < row.length(); k++) s += row[k];
             return s; }
         float[2] pair(float v) { return float[](v, -v); }
@@ -90,6 +86,18 @@ SHADERS = {
 @pytest.mark.parametrize("name", SHADERS)
 def test_results_are_unchanged(name):
     assert_clean_and_unchanged(shader(SHADERS[name]))
+
+
+def test_arguments_are_evaluated_from_left_to_right():
+    """As the specification says. Unchecked, NVIDIA evaluates the `out` argument's index last."""
+    kernel = shader(
+        """void put(uint k, out float v, uint m) { v = k * 10 + m; }
+        main: float a[3] = {0, 0, 0}; uint k = i & 1; put(k++, a[k++ % 3], k++);
+        y[i] = a[0] + 100 * a[1] + 10000 * a[2];"""
+    )
+    y = np.zeros(SIZE, "f4")
+    assert collect(kernel, arguments={"y": y}).ok
+    assert y.tolist() == [200, 130_000] * (SIZE // 2)
 
 
 def test_an_image_that_the_driver_drops_may_be_left_out():
