@@ -14,6 +14,7 @@ from .._driver.gl import ALL_BARRIER_BITS, DISPATCH_INDIRECT_BUFFER, Command
 from .._driver.program import ComputeProgram
 from .._glsl.code import Code
 from .._glsl.launch import for_launch, with_fenced_barriers
+from .._glsl.swizzles import without_indexed_swizzles
 from .._glsl.usage import has_loops
 from .._model.errors import ArgumentError
 from .._model.ndrange import ID_COUNT, NDRange, Triple, split_groups, whole_numbers
@@ -111,6 +112,7 @@ class Executable:
         self, device: Device, code: Code, whole_groups: str | None, instrumented: bool = False
     ) -> None:
         self.device = device
+        code = without_indexed_swizzles(code)
         fence = "barrier" in code.names and quirks.moves_loads_past_barriers(device._context)
         self.code = with_fenced_barriers(code) if fence else code
         self.whole_groups = whole_groups

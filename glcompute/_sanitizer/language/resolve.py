@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..._glsl.swizzles import components
 from ..._model.errors import did_you_mean
 from ..._model.ndrange import Triple
 from . import builtins, constants, types
@@ -16,10 +17,6 @@ from .types import UNKNOWN, Type
 
 Mode = Literal["read", "write", "atomic"]
 _STORAGES: tuple[s.Storage, ...] = ("buffer", "shared", "uniform")
-
-
-def components(swizzle: str) -> list[int]:
-    return ["xyzwrgbastpq".find(letter) % 4 for letter in swizzle]
 
 
 def chain_of(node: s.Expression) -> tuple[s.Expression, list[s.Index | s.Field]]:

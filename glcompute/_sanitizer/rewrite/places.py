@@ -11,9 +11,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..._glsl.swizzles import components
 from ..._glsl.tokens import Token
 from ..language import syntax as s
-from ..language.resolve import chain_of, components
+from ..language.resolve import chain_of
 from ..language.types import BOOL, UINT, Type
 from . import words
 from .plan import WRITE, Plan, Site

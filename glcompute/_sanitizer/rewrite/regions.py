@@ -13,8 +13,9 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal
 
+from ..._glsl.swizzles import components
 from ..language import syntax as s
-from ..language.resolve import Mode, Program, chain_of, components
+from ..language.resolve import Mode, Program, chain_of
 from ..language.types import Type
 
 #: The way to a part: a field's position, or `ANY` for an element or component.
