@@ -9,7 +9,7 @@ layout(std430) coherent buffer glc_Memory {
 uniform uvec3 glc_group_strides, glc_batch_first, glc_batch_strides;
 uint glc_group, glc_slot, glc_invocation;
 
-uint glc_remarks = 0u;
+uint glc_remarks;
 uint glc_epoch = 1u;       // 1 + the barriers passed
 bool glc_stopped = false;  // a loop was broken off, so what follows means nothing
 
@@ -35,7 +35,7 @@ void glc_record(uint site, uint hits, uint rank, uvec3 details, uvec3 more) {
 // invocation keeps only its lowest faulty site, in variables, and records it when it ends. If there
 // were higher ones, the host replays with that site muted.
 uniform uint glc_muted;  // sites up to this one
-uint glc_kept = ~0u, glc_kept_hits = 0u, glc_last_site = 0u;
+uint glc_kept, glc_kept_hits = 0u, glc_last_site = 0u;
 uvec3 glc_kept_details = uvec3(0u), glc_kept_more = uvec3(0u);
 
 #define LAST_RESORT 0x80000000u

@@ -3,7 +3,7 @@
 uniform uint glc_loop_limit;
 uint glc_spent = 0u;       // loop trips so far
 bool glc_excused = false;  // another invocation has passed the limit already
-uint glc_blamed = 0u, glc_blamed_entry = 0u, glc_blamed_trips = 0u;
+uint glc_blamed, glc_blamed_entry = 0u, glc_blamed_trips = 0u;
 
 void glc_heed_stop() { glc_excused = !glc_stopped && glc_words[GLC_STOP] != 0u || glc_excused; }
 

@@ -13,7 +13,12 @@
 #include "barriers.glsl"
 #endif
 
+// Never set. NVIDIA's compiler can crash once it proves that a shader records nothing.
+uniform uint glc_zero;
+
 void glc_begin() {
+    glc_remarks = glc_zero;
+    glc_kept = ~glc_zero;
     glc_group = glc_sum(gl_WorkGroupID * glc_group_strides);
     glc_slot = glc_sum((gl_WorkGroupID - glc_batch_first) * glc_batch_strides);
     glc_invocation = glc_group * GLC_GROUP_SIZE + gl_LocalInvocationIndex;
@@ -21,6 +26,7 @@ void glc_begin() {
     glc_begin_races();
 #endif
 #if LOOPS
+    glc_blamed = glc_zero;
     glc_heed_stop();
 #endif
 }

@@ -8,7 +8,7 @@ import re
 import pytest
 from support.sanitizer import assert_clean_and_unchanged, collect, shader, source
 
-from glcompute._sanitizer import check_instrumented
+from glcompute._sanitizer import KINDS, check_instrumented
 
 PARTICLES = "struct P { vec3 at; float mass; uint tags[2]; }; layout(std430) buffer B { P p[]; };"
 IMAGE = "layout(r32f) uniform image2D image;"
@@ -296,6 +296,14 @@ def marked(text, mark):
 @pytest.mark.parametrize("name", CASES)
 def test_correct_shader_is_clean_and_unchanged(name):
     assert_clean_and_unchanged(shader(variant(CASES[name][1], 1)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_check_works_alone(kind):
+    text = next(text for name, (_, text) in CASES.items() if name.startswith(kind))
+    assert collect(shader(variant(text, 1)), checks=[kind]).ok
+    report = collect(shader(variant(text, 2)), checks=[kind], loop_limit=100_000)
+    assert [finding.kind for finding in report.findings] == [kind]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -60,7 +60,7 @@ SHADERS = {
         n[i] = uint(o.v.w + o.v.z + int(o.d.x) + int(o.inner[1] == t[l].inner[1]));""",
     "arrays of arrays": """
         const uint W = gl_WorkGroupSize.x / 4, H = max(2u, W) * uint(1.0);
-        const int sizes[] = {2, 3}; shared float[W] t[H]; shared vec2 u[sizes[1]][sizes[0]];
+        const ivec2 sizes = {2, 3}; shared float[W] t[H]; shared vec2 u[sizes[1]][sizes.x];
         float sum(float row[W]) { float s = 0; for (int k = 0; k < row.length(); k++) s += row[k];
             return s; }
         float[2] pair(float v) { return float[](v, -v); }
@@ -68,6 +68,13 @@ SHADERS = {
         const float table[][2] = {{1, 2}, {3, 4}, {5, 6},};
         y[i] = sum(t[l % H]) + t[l % H].length() + table[l % 3][l % 2] + pair(x[i])[l & 1]
             + float[](1, 2, 3)[l % 3] + u[l % 3][1].y;""",
+    "checked reads in braces": """
+        struct S { vec2 v; uint k[2]; }; float ends[2] = {x[0], x[31]};
+        main: S a = {{x[i], 1}, {n[i], 2}}; S both[2] = {a, a}; S b[2] = {both[i & 1], a};
+        y[i] = b[0].v.x + b[l & 1].k[i & 1] + ends[i & 1];""",
+    "indexed swizzles": """
+        vec4 v = vec4(1, 2, 3, x[i]); v.wy[i & 1] += 10; v.zwxy.wzx[i % 3] *= 2; v.wz[1]--;
+        y[i] = dot(v, vec4(1, 20, 400, 8000)) + v.xxw[i % 3] + (v + 1).wy[i & 1];""",
     "statements": """
         precision highp float; float total = x[i], unused[2], twice = total * 2;
         main: const float local = x[i]; precise float p = local * 3;;

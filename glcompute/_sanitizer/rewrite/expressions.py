@@ -61,8 +61,15 @@ class Expressions:
             case s.Length():
                 return f"{self.places.place(node.base, READ, in_line=True).text}.length()"
             case s.Braces():
-                return f"{{{', '.join(map(self.text, node.items))}}}"
+                return f"{{{', '.join(map(self.list_item, node.items))}}}"
         raise node.at.error("a string can only be the first argument of printf")
+
+    def list_item(self, node: s.Expression) -> str:
+        """In braces, NVIDIA takes the parts of a comma expression for items, brackets or not."""
+        text = self.text(node)
+        if isinstance(node, s.Braces) or "glc_" not in text or not node.type.spelling:
+            return text
+        return f"({self.places.temporary(node.type, node.at)} = {text})"
 
     def assignment(self, node: s.Assignment) -> str:
         places, operator = self.places, node.at.text

@@ -180,7 +180,7 @@ class Statements:
             setup.append(f"uint {path} = {outer[0]};")
             test = f"{path} = glc_mix({path}, 0u);"
         expressions.in_loop = True
-        # The condition moves into the body: NVIDIA's compiler can crash on an elaborate header.
+        # The condition moves into the body, so that a trip is counted only once it has passed.
         if isinstance(node.condition, s.Declare):
             name = node.condition.declarators[0].tokens[0].text
             test += f"{self.declaration(node.condition)}; if (!{name}) break;"
