@@ -16,7 +16,7 @@ LAYERS = [
     {"_probe", "_sanitizer", "algorithms"},
     {"playground", "_cli", "testing", "_pytest", "__main__"},
 ]
-ONLY_IMPORTER = {"moderngl": "_driver", "glfw": "playground", "typer": "_cli"}
+ONLY_IMPORTER = {"moderngl": "_driver", "glfw": "playground", "click": "_cli"}
 SOURCES = sorted(set((ROOT / "glcompute").rglob("*.py")) - {ROOT / "glcompute" / "__init__.py"})
 
 
@@ -59,7 +59,7 @@ def test_demos_use_the_public_interface_only():
 def test_nothing_heavy_is_loaded_before_it_is_needed(statement, also_absent):
     result = python("-c", f"import sys, glcompute as glc; {statement}; print(*sys.modules)")
     loaded = set(result.stdout.split())
-    heavy = {"glfw", "typer", "rich", "matplotlib", "PIL", "slimgui", "glcompute._sanitizer"}
+    heavy = {"glfw", "click", "rich", "matplotlib", "PIL", "slimgui", "glcompute._sanitizer"}
     assert "glcompute" in loaded, result.stderr
     assert loaded & (heavy | also_absent) == set()
 

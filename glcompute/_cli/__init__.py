@@ -4,46 +4,49 @@ from __future__ import annotations
 
 import importlib
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from .. import __version__
-from .._model.errors import ArgumentError, Error
-from .output import BAD_USAGE, FAILED, complain
+from .._model.errors import ArgumentError, Error, did_you_mean
+from .output import BAD_USAGE, FAILED, INTERRUPTED, complain
 
 _COMMANDS = ("info", "ids", "demo", "inspect", "run", "play", "new")
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"glcompute {__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    """Imports only the command that runs, so that it starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            advice = did_you_mean(cmd_name, _COMMANDS)
+            ctx.fail(f"There is no command {cmd_name!r:.60}.{advice}")
+        command: click.Command = importlib.import_module(f".{cmd_name}", __name__).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would give status 1.
+            sys.exit(INTERRUPTED)
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="glcompute %(version)s")
+def _root() -> None:
     """Learn, write, debug and test OpenGL compute shaders."""
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    # Import only the command that runs, so that it starts quickly.
-    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
-        app.command(name)(importlib.import_module(f".{name}", __name__).command)
     try:
-        app(arguments, prog_name="glcompute")
+        _root(arguments, prog_name="glcompute")
     except Error as error:
         complain(error, as_json="--json" in arguments)
         sys.exit(BAD_USAGE if isinstance(error, ArgumentError) else FAILED)

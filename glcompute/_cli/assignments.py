@@ -5,22 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
-from typing import Annotated, TypeAlias
-
-import typer
+from typing import TypeAlias
 
 from .._model.errors import ArgumentError
 
 Literal: TypeAlias = "float | list[Literal]"
-
-DefineFlags = Annotated[
-    list[str] | None,
-    typer.Option("-D", "--define", metavar="K=V", help="Set a macro or specialization constant."),
-]
-IncludeDirs = Annotated[
-    list[str] | None,
-    typer.Option("-I", "--include-dir", metavar="DIR", help="Also look here for #include files."),
-]
 
 _DEEPEST = 16
 _BOOLS = {"true": True, "false": False}

@@ -5,15 +5,13 @@ from __future__ import annotations
 import inspect
 import runpy
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from .._model.errors import ArgumentError
 from . import play_options as flags
-from .assignments import DefineFlags, IncludeDirs
 from .demo_index import demos, find_demo, summary
-from .options import DeviceName
 
 
 def _list_demos() -> None:
@@ -39,36 +37,12 @@ def _run_script(path: Path, options: dict[str, Any]) -> None:
     main()
 
 
-def command(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Leave it out for the list.")
-    ] = None,
-    headless: flags.Headless = False,
-    frames: flags.Frames = None,
-    resolution: flags.Resolution = None,
-    record: flags.Record = None,
-    fps: flags.Fps = None,
-    settings: flags.Settings = None,
-    channels: flags.ChannelFlags = None,
-    sanitize: flags.Sanitize = False,
-    defines: DefineFlags = None,
-    include_dirs: IncludeDirs = None,
-    device: DeviceName = None,
-) -> None:
+@click.command("demo")
+@click.argument("name", required=False)
+@flags.accepted
+def command(name: str | None, **given: Any) -> None:
     """List the bundled demos, or run one."""
-    options = flags.given_options(
-        headless=headless,
-        frames=frames,
-        resolution=resolution,
-        record=record,
-        fps=fps,
-        settings=settings,
-        channels=channels,
-        sanitize=sanitize,
-        defines=defines,
-        include_dirs=include_dirs,
-        device=device,
-    )
+    options = flags.given_options(**given)
     if name is None and options:
         raise ArgumentError(f"Name the demo to run: {', '.join(demos())}.")
     if name is None:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from .._compute.device import Device
 from .._model.errors import ArgumentError
@@ -15,20 +14,26 @@ from .ids_view import show
 from .output import FAILED, print_json
 
 
+@click.command("ids")
+@click.option(
+    "--local-size", metavar=options.AXES, default="4,4", help="Invocations in one work group."
+)
+@options.groups
+@options.size
+@options.offset
+@click.option("--at", metavar=options.AXES, help="Explain the invocation of this global ID.")
+@click.option("--plot", type=Path, metavar="FILE", help="Save a .png or .svg.")
+@options.device
+@options.as_json
 def command(
-    local_size: Annotated[
-        str, typer.Option(metavar="X[,Y[,Z]]", help="Invocations in one work group.")
-    ] = "4,4",
-    groups: options.Groups = None,
-    size: options.Size = None,
-    offset: options.Offset = "0",
-    at: Annotated[
-        str | None,
-        typer.Option(metavar="X[,Y[,Z]]", help="Explain the invocation of this global ID."),
-    ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a .png or .svg.")] = None,
-    device: options.DeviceName = None,
-    as_json: options.Json = False,
+    local_size: str,
+    groups: str | None,
+    size: str | None,
+    offset: str,
+    at: str | None,
+    plot: Path | None,
+    device: str | None,
+    as_json: bool,
 ) -> None:
     """Check the IDs of a dispatch on the driver, and draw them."""
     groups = "3,2" if groups is None and size is None else groups
@@ -61,4 +66,4 @@ def command(
     else:
         show(result, location, plot)
     if not result.ok:
-        raise typer.Exit(FAILED)
+        raise SystemExit(FAILED)

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import typer
+import click
 
 from .._model.layout import AnyArray
 from .._model.ndrange import Location, NDRange
@@ -26,9 +26,9 @@ def _text(record: AnyArray, field: str, axes: int) -> str:
 
 def _cell(record: AnyArray, text: str, at: Location | None) -> str:
     if at and tuple(record["global_id"].tolist()) == at.global_id:
-        return typer.style(f"[{text}]", fg="bright_white", bg="red", bold=True)
+        return click.style(f"[{text}]", fg="bright_white", bg="red", bold=True)
     red, green, blue = bytes.fromhex(colour_of(record["group_id"].tolist())[1:])
-    return typer.style(f" {text} ", fg=(28, 36, 48), bg=(red, green, blue))
+    return click.style(f" {text} ", fg=(28, 36, 48), bg=(red, green, blue))
 
 
 def _panel(result: Probe, field: str, at: Location | None, columns: int) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _summary(grid: NDRange) -> Iterator[str]:
 
 def show(result: Probe, at: Location | None, plot: Path | None) -> None:
     grid = result.range
-    lines = [typer.style(headline(grid), bold=True), *_summary(grid), ""]
+    lines = [click.style(headline(grid), bold=True), *_summary(grid), ""]
     if result.ok and (columns := _columns_that_fit(result)):
         for field, title in _PANELS.items():
             lines += [f"{title}, by work group", *_panel(result, field, at, columns), ""]
@@ -86,15 +86,15 @@ def show(result: Probe, at: Location | None, plot: Path | None) -> None:
     if at:
         ids = (vector(ids) for ids in (at.global_id, at.group_id, at.local_id))
         title = "Global {} is group {}, local {}, index {}".format(*ids, at.local_index)
-        lines += [typer.style(title, bold=True), *formulas(grid, at), ""]
+        lines += [click.style(title, bold=True), *formulas(grid, at), ""]
     lines += [f"{problem.kind}: {problem.message}" for problem in result.problems]
     if result.ok:
-        verdict = typer.style("OK", fg="green", bold=True)
+        verdict = click.style("OK", fg="green", bold=True)
         lines.append(
             f"{verdict}: each invocation ran once, with the right IDs, on {result.renderer}"
         )
         lines += [printable(f"Saved {plot}")] if plot else []
     else:
-        verdict = typer.style("FAILED", fg="red", bold=True)
+        verdict = click.style("FAILED", fg="red", bold=True)
         lines.append(f"{verdict}: {result.mismatches:,} mismatches on {result.renderer}")
-    typer.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)

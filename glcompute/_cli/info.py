@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import click
+
 from .. import __version__
 from .._compute.device import Device, devices
 from .._model.errors import byte_size
@@ -21,7 +23,10 @@ def _limit(name: str, value: int | tuple[int, ...]) -> str:
     return byte_size(value) if name.endswith("_bytes") else f"{value:,}"
 
 
-def command(device: options.DeviceName = None, as_json: options.Json = False) -> None:
+@click.command("info")
+@options.device
+@options.as_json
+def command(device: str | None, as_json: bool) -> None:
     """Show the devices, and the limits and quirks of the one in use."""
     chosen, found = Device(device), devices()
     if as_json:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from .._model.errors import ArgumentError
 from .._model.files import SHADERS
@@ -34,12 +33,10 @@ def _create(copies: dict[Path, Path]) -> None:
         raise ArgumentError(f"Cannot write {target}: {reason}.") from None
 
 
-def command(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The file to create.")],
-    demo: Annotated[
-        str | None, typer.Option("--from", metavar="DEMO", help="Copy this demo instead.")
-    ] = None,
-) -> None:
+@click.command("new")
+@click.argument("file")
+@click.option("--from", "demo", metavar="DEMO", help="Copy this demo instead.")
+def command(file: str, demo: str | None) -> None:
     """Write a short scene to start from, or a copy of a demo."""
     target = Path(file)
     source = SHADERS / "playground" / "starter.comp" if demo is None else find_demo(demo)

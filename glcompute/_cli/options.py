@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated
 
-import typer
+import click
 
 from .._model.errors import ArgumentError
 from .._model.ndrange import NDRange
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-DeviceName = Annotated[
-    str | None,
-    typer.Option("--device", metavar="NAME", help="gpu, cpu, a number or part of a name."),
-]
-Size = Annotated[
-    str | None, typer.Option("--size", metavar="X[,Y[,Z]]", help="Invocations on each axis.")
-]
-Groups = Annotated[
-    str | None, typer.Option("--groups", metavar="X[,Y[,Z]]", help="Work groups on each axis.")
-]
-Offset = Annotated[str, typer.Option("--offset", metavar="X[,Y[,Z]]", help="The first global ID.")]
+AXES = "X[,Y[,Z]]"
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+device = click.option("--device", metavar="NAME", help="gpu, cpu, a number or part of a name.")
+size = click.option("--size", metavar=AXES, help="Invocations on each axis.")
+groups = click.option("--groups", metavar=AXES, help="Work groups on each axis.")
+offset = click.option("--offset", metavar=AXES, default="0", help="The first global ID.")
+defines = click.option(
+    "-D",
+    "--define",
+    "defines",
+    multiple=True,
+    metavar="K=V",
+    help="Set a macro or specialization constant.",
+)
+include_dirs = click.option(
+    "-I",
+    "--include-dir",
+    "include_dirs",
+    multiple=True,
+    metavar="DIR",
+    help="Also look here for #include files.",
+)
 
 
 def axes(text: str, flag: str) -> tuple[int, ...]:

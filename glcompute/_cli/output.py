@@ -12,7 +12,7 @@ from .._model.errors import CompileError, Error
 if TYPE_CHECKING:
     from rich.console import Console
 
-FAILED, BAD_USAGE = 1, 2
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 
 def printable(text: str) -> str:

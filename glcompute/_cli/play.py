@@ -2,43 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from . import play_options as flags
-from .assignments import DefineFlags, IncludeDirs
-from .options import DeviceName
 
 
-def command(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A scene or a Shadertoy shader.")],
-    headless: flags.Headless = False,
-    frames: flags.Frames = None,
-    resolution: flags.Resolution = None,
-    record: flags.Record = None,
-    fps: flags.Fps = None,
-    settings: flags.Settings = None,
-    channels: flags.ChannelFlags = None,
-    sanitize: flags.Sanitize = False,
-    defines: DefineFlags = None,
-    include_dirs: IncludeDirs = None,
-    device: DeviceName = None,
-) -> None:
-    """Show a scene in a window that follows your edits, or record it."""
+@click.command("play")
+@click.argument("file")
+@flags.accepted
+def command(file: str, **given: Any) -> None:
+    """Show a scene in a window that follows your edits, or record it.
+
+    FILE is a scene or a Shadertoy shader.
+    """
     from ..playground import play
 
-    options = flags.given_options(
-        headless=headless,
-        frames=frames,
-        resolution=resolution,
-        record=record,
-        fps=fps,
-        settings=settings,
-        channels=channels,
-        sanitize=sanitize,
-        defines=defines,
-        include_dirs=include_dirs,
-        device=device,
-    )
-    play(file, **flags.with_device(options))
+    play(file, **flags.with_device(flags.given_options(**given)))

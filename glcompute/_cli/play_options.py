@@ -3,41 +3,42 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import typer
+import click
 
 from .._model.errors import ArgumentError
+from . import options
 from .assignments import parse_defines, parse_literal, split_assignments
 
-Headless = Annotated[bool, typer.Option("--headless", help="Open no window; run on fixed steps.")]
-Frames = Annotated[
-    int | None,
-    typer.Option("--frames", metavar="N", help="Stop after N frames (headless: 120)."),
-]
-Resolution = Annotated[
-    str | None, typer.Option("--resolution", metavar="WxH", help="In pixels (960x540).")
-]
-Record = Annotated[
-    str | None,
-    typer.Option("--record", metavar="FILE", help="Save a .png (the last frame), .gif or .mp4."),
-]
-Fps = Annotated[
-    float | None,
-    typer.Option("--fps", metavar="N", help="Fixed steps in a second of scene time (60)."),
-]
-Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a uniform.")
-]
-ChannelFlags = Annotated[
-    list[str] | None,
-    typer.Option(
+_OPTIONS = (
+    click.option("--headless", is_flag=True, help="Open no window; run on fixed steps."),
+    click.option("--frames", type=int, metavar="N", help="Stop after N frames (headless: 120)."),
+    click.option("--resolution", metavar="WxH", help="In pixels (960x540)."),
+    click.option("--record", metavar="FILE", help="Save a .png (the last frame), .gif or .mp4."),
+    click.option(
+        "--fps", type=float, metavar="N", help="Fixed steps in a second of scene time (60)."
+    ),
+    click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a uniform."),
+    click.option(
         "--channel",
+        "channels",
+        multiple=True,
         metavar="N=FILE",
         help="A picture, or `keyboard`, for iChannelN or for the sampler named N.",
     ),
-]
-Sanitize = Annotated[bool, typer.Option("--sanitize", help="Run every frame under the sanitizer.")]
+    click.option("--sanitize", is_flag=True, help="Run every frame under the sanitizer."),
+    options.defines,
+    options.include_dirs,
+    options.device,
+)
+
+
+def accepted(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
 
 
 def _resolution(text: str) -> tuple[int, int]:
@@ -50,9 +51,10 @@ def _resolution(text: str) -> tuple[int, int]:
 def given_options(
     *,
     resolution: str | None,
-    settings: list[str] | None,
-    channels: list[str] | None,
-    defines: list[str] | None,
+    settings: Sequence[str],
+    channels: Sequence[str],
+    defines: Sequence[str],
+    include_dirs: Sequence[str],
     **plain: object,
 ) -> dict[str, Any]:
     """The flags that were given, as keywords for `playground.play`. The device stays a name."""
@@ -61,15 +63,16 @@ def given_options(
         "uniforms": {name: parse_literal(text, name) for name, text in values.items()},
         "channels": split_assignments(channels, "--channel 0=picture.png"),
         "defines": parse_defines(defines),
+        "include_dirs": list(include_dirs),
         "resolution": None if resolution is None else _resolution(resolution),
     }
-    options = {name: value for name, value in parsed.items() if value}
-    return options | {k: v for k, v in plain.items() if v is not None and v is not False}
+    given = {name: value for name, value in parsed.items() if value}
+    return given | {k: v for k, v in plain.items() if v is not None and v is not False}
 
 
-def with_device(options: dict[str, Any]) -> dict[str, Any]:
-    if "device" not in options:
-        return options
+def with_device(given: dict[str, Any]) -> dict[str, Any]:
+    if "device" not in given:
+        return given
     from .._compute.device import Device
 
-    return {**options, "device": Device(options["device"])}
+    return {**given, "device": Device(given["device"])}

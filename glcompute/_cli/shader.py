@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from .._model.errors import ArgumentError, did_you_mean
 from .child import watched
@@ -16,19 +17,20 @@ from .child import watched
 if TYPE_CHECKING:
     from .._compute.kernel import Kernel
 
-DEFAULT_TIMEOUT = 60.0
-
-File = Annotated[str, typer.Argument(metavar="FILE", help="The compute shader.")]
-Links = Annotated[
-    list[str] | None,
-    typer.Option("--link", metavar="FILE", help="A further source file, with helper functions."),
-]
-Timeout = Annotated[
-    float,
-    typer.Option(
-        "--timeout", metavar="SECONDS", help="Limit for each step in the driver; 0 is none."
-    ),
-]
+links_option = click.option(
+    "--link",
+    "links",
+    multiple=True,
+    metavar="FILE",
+    help="A further source file, with helper functions.",
+)
+timeout_option = click.option(
+    "--timeout",
+    default=60.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="Limit for each step in the driver; 0 is none.",
+)
 
 
 def require_file(name: str) -> None:
@@ -51,8 +53,8 @@ def require_file(name: str) -> None:
 @dataclass(frozen=True)
 class Shader:
     file: str
-    include_dirs: list[str]
-    links: list[str]
+    include_dirs: Sequence[str]
+    links: Sequence[str]
     device: str | None
     defines: dict[str, str]
     local_size: tuple[int, ...] | None

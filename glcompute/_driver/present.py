@@ -89,8 +89,10 @@ class Presenter:
             self._gl.function(name, signature)
 
         def program(vertex: str, fragment: str) -> moderngl.Program:
-            paths = SHADERS / vertex, SHADERS / "playground" / fragment
-            return inner.program(*(path.read_text(encoding="utf-8") for path in paths))
+            return inner.program(
+                (SHADERS / vertex).read_text(encoding="utf-8"),
+                (SHADERS / "playground" / fragment).read_text(encoding="utf-8"),
+            )
 
         self._screen = inner.vertex_array(program("stream/cover.vert", "present.frag"), [])
         self._groups = inner.vertex_array(program("stream/cover.vert", "groups.frag"), [])

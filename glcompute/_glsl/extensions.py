@@ -33,6 +33,8 @@ _EQUIVALENT = {
 }
 # These only add types. Shared headers require them for shaders that never use one.
 _ONLY_TYPES = re.compile(rf"GL_EXT_shader_(8|16)bit_storage|{_EXPLICIT}(_int8|_int16|_float16)?")
+_NV_TYPES = "GL_NV_gpu_shader5"
+_SMALL_TYPE = re.compile(r"(float|u?int)(8|16)_t|[fiu](8|16)vec[234]")
 _SIZED_TYPES = {"int32_t": "int", "uint32_t": "uint", "float32_t": "float", "float64_t": "double"}
 _SIZED_TYPES |= {
     sized + shape: plain + shape
@@ -89,6 +91,9 @@ def fit_to_driver(code: Code, target: Target) -> Code:
             lacking.append(name)
         is_optional = _ONLY_TYPES.fullmatch(name)
         extensions[name] = extension._replace(behavior="enable") if is_optional else extension
+    wants_types = any(map(_ONLY_TYPES.fullmatch, lacking)) and is_offered(_NV_TYPES, target)
+    if wants_types and any(map(_SMALL_TYPE.fullmatch, code.names)):
+        extensions.setdefault(_NV_TYPES, Extension("enable"))
     # GLSL ES 3.1 has functions that desktop GLSL gained in 4.50.
     version = min(code.version if code.version >= COMPUTE_VERSION else 450, target.glsl_version)
     tokens = list(code.tokens)

@@ -188,6 +188,24 @@ def test_vulkans_names_for_types_and_atomics():
     assert (results["sum"], results["high"]) == (2.0, 6)
 
 
+def test_vulkans_small_types_work_or_are_named():
+    text = """#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 3) in;
+        layout(std430) buffer A { float16_t halves[]; };
+        layout(std430) buffer B { uint8_t bytes[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            halves[i] *= float16_t(bytes[i]);
+            bytes[i] += uint8_t(200);
+        }"""
+    if offers("GL_NV_gpu_shader5"):
+        halves, small = np.array([0.5, 1.5, -2], "f2"), np.array([1, 2, 60], "u1")
+        glc.Kernel(text)(3, halves=halves, bytes=small)
+        assert (halves.tolist(), small.tolist()) == ([0.5, 3, -120], [201, 202, 4])
+    else:
+        assert "lacks GL_EXT_shader_explicit_arithmetic_types" in str(failure(text))
+
+
 def test_a_required_extension_that_the_driver_lacks(device):
     assert str(failure("#version 430\n#extension GL_EXT_made_up : require\n" + storing("1"))) == (
         f"<shader>:2:12: error: the driver ({device.renderer}) lacks the extension GL_EXT_made_up\n"

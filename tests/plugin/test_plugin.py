@@ -53,7 +53,7 @@ def test_it_is_inert_until_used(run, tmp_path):
         "import sys\n"
         "def test_it():\n"
         "    assert 'glcompute._pytest.plugin' in sys.modules\n"
-        "    assert not {'numpy', 'moderngl', 'PIL', 'typer', 'glfw'} & set(sys.modules)\n"
+        "    assert not {'numpy', 'moderngl', 'PIL', 'click', 'glfw'} & set(sys.modules)\n"
     )
     assert status == 0, text
     assert "glcompute:" not in text

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from .. import options
-from ..assignments import DefineFlags, IncludeDirs, parse_defines
+from ..assignments import parse_defines
 from ..child import in_child
 from ..output import print_json
-from ..shader import DEFAULT_TIMEOUT, File, Links, Shader, Timeout
+from ..shader import Shader, links_option, timeout_option
 from ..text import aligned, by_axis, say
 
 Entry = dict[str, Any]
@@ -118,25 +118,30 @@ def _lines(shader: Shader, document: Entry) -> Iterator[str]:
     yield from ("", f"try: {_example(shader, document)}")
 
 
+@click.command("inspect")
+@click.argument("file")
+@options.defines
+@options.include_dirs
+@links_option
+@click.option("--local-size", metavar=options.AXES, help="Supply or replace the shader's.")
+@click.option("--sanitize", is_flag=True, help="Also compile it with the sanitizer's checks.")
+@options.device
+@timeout_option
+@options.as_json
 def command(
-    file: File,
-    defines: DefineFlags = None,
-    include_dirs: IncludeDirs = None,
-    links: Links = None,
-    local_size: Annotated[
-        str | None,
-        typer.Option("--local-size", metavar="X[,Y[,Z]]", help="Supply or replace the shader's."),
-    ] = None,
-    sanitize: Annotated[
-        bool, typer.Option("--sanitize", help="Also compile it with the sanitizer's checks.")
-    ] = False,
-    device: options.DeviceName = None,
-    timeout: Timeout = DEFAULT_TIMEOUT,
-    as_json: options.Json = False,
+    file: str,
+    defines: Sequence[str],
+    include_dirs: Sequence[str],
+    links: Sequence[str],
+    local_size: str | None,
+    sanitize: bool,
+    device: str | None,
+    timeout: float,
+    as_json: bool,
 ) -> None:
     """Compile a shader, and show its arguments and memory layouts."""
     size = None if local_size is None else options.axes(local_size, "--local-size")
-    shader = Shader(file, include_dirs or [], links or [], device, parse_defines(defines), size)
+    shader = Shader(file, include_dirs, links, device, parse_defines(defines), size)
     shader.check_paths()
     document = in_child("inspect.job", (shader, sanitize), timeout)
     if as_json:

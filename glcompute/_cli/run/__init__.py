@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from ..._model.errors import ArgumentError
 from ..._model.ndrange import NDRange
 from .. import options
-from ..assignments import DefineFlags, IncludeDirs, define_choices, split_assignments
+from ..assignments import define_choices, split_assignments
 from ..child import in_child
 from ..output import FAILED, print_json
-from ..shader import DEFAULT_TIMEOUT, File, Links, Shader, Timeout
+from ..shader import Shader, links_option, timeout_option
 from ..text import by_axis, counted, say
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Job:
     repeat: int
 
 
-def _saved(flags: list[str]) -> dict[str, str]:
+def _saved(flags: Sequence[str]) -> dict[str, str]:
     """Mistakes in file names are found before the work is done."""
     saved: dict[str, str] = {}
     for flag in flags:
@@ -68,7 +68,7 @@ def _saved(flags: list[str]) -> dict[str, str]:
 
 
 def _variants(
-    local_sizes: list[str], defines: list[str]
+    local_sizes: Sequence[str], defines: Sequence[str]
 ) -> list[tuple[dict[str, str], tuple[int, ...] | None]]:
     sizes = [options.axes(text, "--local-size") for text in local_sizes]
     for text, size in zip(local_sizes, sizes, strict=True):
@@ -137,61 +137,68 @@ def _problems(job: Job, outcome: Outcome) -> list[str]:
     ]
 
 
+@click.command("run")
+@click.argument("file")
+@click.argument("values", nargs=-1, metavar="[NAME=VALUE]...")
+@options.size
+@options.groups
+@options.offset
+@click.option(
+    "--out", multiple=True, metavar="NAME=FILE", help="Save a result as .npy, .csv or .png."
+)
+@click.option("--all", "everything", is_flag=True, help="Print every value, with all its digits.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Of random values.")
+@click.option("--decimal", metavar="point|comma", help="The decimal mark in CSV input.")
+@click.option("--sanitize", is_flag=True, help="Check for races, bad indices and the like.")
+@click.option("--print-from", metavar=options.AXES, help="Show printf of this global ID only.")
+@click.option(
+    "--loop-limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Loop trips that the sanitizer allows.",
+)
+@click.option("--time", is_flag=True, help="Time the dispatch.")
+@click.option(
+    "--repeat",
+    type=click.IntRange(1, _MOST_REPEATS),
+    metavar="N",
+    help="Time N dispatches, not 10.",
+)
+@click.option(
+    "--local-size",
+    "local_sizes",
+    multiple=True,
+    metavar=options.AXES,
+    help="Replace the shader's. Repeat it to compare.",
+)
+@options.defines
+@options.include_dirs
+@links_option
+@options.device
+@timeout_option
+@options.as_json
 def command(
-    file: File,
-    values: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="NAME=VALUE", help="The shader's arguments.", show_default=False),
-    ] = None,
-    size: options.Size = None,
-    groups: options.Groups = None,
-    offset: options.Offset = "0",
-    out: Annotated[
-        list[str] | None,
-        typer.Option("--out", metavar="NAME=FILE", help="Save a result as .npy, .csv or .png."),
-    ] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Print every value, with all its digits.")
-    ] = False,
-    seed: Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Of random values.")] = 0,
-    decimal: Annotated[
-        str | None,
-        typer.Option("--decimal", metavar="point|comma", help="The decimal mark in CSV input."),
-    ] = None,
-    sanitize: Annotated[
-        bool, typer.Option("--sanitize", help="Check for races, bad indices and the like.")
-    ] = False,
-    print_from: Annotated[
-        str | None,
-        typer.Option(
-            "--print-from", metavar="X[,Y[,Z]]", help="Show printf of this global ID only."
-        ),
-    ] = None,
-    loop_limit: Annotated[
-        int | None,
-        typer.Option(
-            "--loop-limit", metavar="N", min=1, help="Loop trips that the sanitizer allows."
-        ),
-    ] = None,
-    time: Annotated[bool, typer.Option("--time", help="Time the dispatch.")] = False,
-    repeat: Annotated[
-        int | None,
-        typer.Option(
-            "--repeat", metavar="N", min=1, max=_MOST_REPEATS, help="Time N dispatches, not 10."
-        ),
-    ] = None,
-    local_sizes: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--local-size", metavar="X[,Y[,Z]]", help="Replace the shader's. Repeat it to compare."
-        ),
-    ] = None,
-    defines: DefineFlags = None,
-    include_dirs: IncludeDirs = None,
-    links: Links = None,
-    device: options.DeviceName = None,
-    timeout: Timeout = DEFAULT_TIMEOUT,
-    as_json: options.Json = False,
+    file: str,
+    values: Sequence[str],
+    size: str | None,
+    groups: str | None,
+    offset: str,
+    out: Sequence[str],
+    everything: bool,
+    seed: int,
+    decimal: str | None,
+    sanitize: bool,
+    print_from: str | None,
+    loop_limit: int | None,
+    time: bool,
+    repeat: int | None,
+    local_sizes: Sequence[str],
+    defines: Sequence[str],
+    include_dirs: Sequence[str],
+    links: Sequence[str],
+    device: str | None,
+    timeout: float,
+    as_json: bool,
 ) -> None:
     """Run a shader once on values and files, and show what it wrote.
 
@@ -212,11 +219,11 @@ def command(
     if decimal not in (None, "point", "comma"):
         raise ArgumentError(f"--decimal takes point or comma, not {decimal!r:.60}.")
     shaders = [
-        Shader(file, include_dirs or [], links or [], device, *variant)
-        for variant in _variants(local_sizes or [], defines or [])
+        Shader(file, include_dirs, links, device, *variant)
+        for variant in _variants(local_sizes, defines)
     ]
     shaders[0].check_paths()
-    if groups is not None and len(local_sizes or ()) > 1:
+    if groups is not None and len(local_sizes) > 1:
         raise ArgumentError(
             "With --groups, each local size would run different invocations. Use --size to compare."
         )
@@ -227,7 +234,7 @@ def command(
         shaders,
         options.grid_from(size, groups, offset),
         split_assignments(values),
-        _saved(out or []),
+        _saved(out),
         seed,
         "point" if decimal == "point" else "comma" if decimal else None,
         sanitize,
@@ -250,4 +257,4 @@ def command(
     notes = [*outcome.notes, *(outcome.report["unchecked"] if outcome.report else ())]
     say([*problems, *(f"note: {note}" for note in notes)], aside=True)
     if problems:
-        raise typer.Exit(FAILED)
+        raise SystemExit(FAILED)
