@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import moderngl
-import numpy as np
 
 from .._model.errors import ArgumentError, DeviceError, byte_size
 from .._model.layout import AnyArray
@@ -95,9 +94,6 @@ class Buffer(Resource):
         """Zero `size` bytes from `offset` on, or all of them."""
         self.check_alive()
         size = self.size - offset if size is None else size
-        if not self.context.has_compute:
-            self.write(np.zeros(size, np.uint8), offset)
-            return
         with self.context:
             copying.clear(self.context, (self.name, self.offset + offset), size)
             self.context.check("clearing a buffer")

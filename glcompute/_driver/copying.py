@@ -6,9 +6,12 @@ A compute shader works at the speed of the memory: over twenty times as fast on 
 
 from __future__ import annotations
 
+import numpy as np
+
 from .._glsl.preprocess import preprocess
 from .._glsl.source import SourceFile
 from .._model.files import SHADERS
+from . import transfer
 from .context import Context
 from .gl import (
     ALL_BARRIER_BITS,
@@ -23,7 +26,8 @@ from .program import ComputeProgram
 #: A buffer's name and an offset into it.
 Place = tuple[int, int]
 
-_SMALLEST_FOR_SHADER = 256 << 10
+# Below these sizes the shader is not worth its dispatch.
+_SMALLEST_COPY, _SMALLEST_CLEAR = 256 << 10, 4 << 10
 _QUAD, _GROUP_BYTES = 16, 256 * 4 * 16
 _R8UI, _RED_INTEGER, _UNSIGNED_BYTE = 0x8232, 0x8D94, 0x1401
 _R32UI, _UNSIGNED_INT = 0x8236, 0x1405
@@ -42,22 +46,34 @@ def copy(context: Context, source: Place, target: Place, size: int) -> None:
 
 
 def clear(context: Context, target: Place, size: int) -> None:
-    """It needs OpenGL 4.3."""
-    done = _bulk(context, size, Target=target)
-    if done < size:
-        gl, start, rest = context.gl, target[1] + done, size - done
-        format, type = (_R8UI, _UNSIGNED_BYTE) if (start | rest) % 4 else (_R32UI, _UNSIGNED_INT)
-        gl.BindBuffer(COPY_WRITE_BUFFER, target[0])
-        gl.ClearBufferSubData(COPY_WRITE_BUFFER, format, start, rest, _RED_INTEGER, type, None)
+    name, start = target
+    head = min(size, -start % context.limits.get("storage_offset_alignment", 1))
+    done = head + _bulk(context, size - head, Target=(name, start + head))
+    for offset, length in ((start, head), (start + done, size - done)):
+        if length and _has_safe_clear(context):
+            is_words = (offset | length) % 4 == 0
+            format, type = (_R32UI, _UNSIGNED_INT) if is_words else (_R8UI, _UNSIGNED_BYTE)
+            context.gl.BindBuffer(COPY_WRITE_BUFFER, name)
+            context.gl.ClearBufferSubData(
+                COPY_WRITE_BUFFER, format, offset, length, _RED_INTEGER, type, None
+            )
+        elif length:
+            transfer.upload(context, name, offset, np.zeros(length, np.uint8))
 
 
-def _is_faster_by_shader(context: Context, size: int) -> bool:
-    return size >= _SMALLEST_FOR_SHADER and context.has_compute and not context.is_software
+def _has_safe_clear(context: Context) -> bool:
+    """On a busy NVIDIA GPU, the driver's clear can land after a later upload, and wipe it."""
+    return context.has_compute and context.is_software
+
+
+def _is_faster_by_shader(context: Context, size: int, is_copy: bool) -> bool:
+    smallest = _SMALLEST_COPY if is_copy else _SMALLEST_CLEAR
+    return size >= smallest and context.has_compute and not context.is_software
 
 
 def _bulk(context: Context, size: int, **blocks: Place) -> int:
     """Do what suits the shader, and say how many bytes that was. With no Source, it clears."""
-    if not _is_faster_by_shader(context, size):
+    if not _is_faster_by_shader(context, size, "Source" in blocks):
         return 0
     from .state import undoing  # It needs textures, which need buffers.
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .code import Code, Extension, Target
 from .declarations import parse_declarations
-from .tokens import Token
+from .tokens import Token, generated
 
 COMPUTE_VERSION = 430
 
@@ -35,6 +35,7 @@ _EQUIVALENT = {
 _ONLY_TYPES = re.compile(rf"GL_EXT_shader_(8|16)bit_storage|{_EXPLICIT}(_int8|_int16|_float16)?")
 _NV_TYPES = "GL_NV_gpu_shader5"
 _SMALL_TYPE = re.compile(r"(float|u?int)(8|16)_t|[fiu](8|16)vec[234]")
+_SMALL_SUFFIXES = {"hf": "float16_t", "s": "int16_t", "us": "uint16_t"}
 _SIZED_TYPES = {"int32_t": "int", "uint32_t": "uint", "float32_t": "float", "float64_t": "double"}
 _SIZED_TYPES |= {
     sized + shape: plain + shape
@@ -66,6 +67,12 @@ def _calls_of_460(code: Code) -> Iterator[int]:
                 yield index
 
 
+def _without_small_suffix(token: Token) -> list[Token]:
+    """NVIDIA's extension has the 16-bit types, but no literals of them."""
+    parts = re.fullmatch(r"(.*?)(hf|u?s)", token.text.lower()) if token.kind == "number" else None
+    return generated(f"{_SMALL_SUFFIXES[parts[2]]}({parts[1]})", token) if parts else [token]
+
+
 def fit_to_driver(code: Code, target: Target) -> Code:
     """Choose the desktop GLSL version to compile as, and the extensions to ask the driver for.
 
@@ -91,9 +98,6 @@ def fit_to_driver(code: Code, target: Target) -> Code:
             lacking.append(name)
         is_optional = _ONLY_TYPES.fullmatch(name)
         extensions[name] = extension._replace(behavior="enable") if is_optional else extension
-    wants_types = any(map(_ONLY_TYPES.fullmatch, lacking)) and is_offered(_NV_TYPES, target)
-    if wants_types and any(map(_SMALL_TYPE.fullmatch, code.names)):
-        extensions.setdefault(_NV_TYPES, Extension("enable"))
     # GLSL ES 3.1 has functions that desktop GLSL gained in 4.50.
     version = min(code.version if code.version >= COMPUTE_VERSION else 450, target.glsl_version)
     tokens = list(code.tokens)
@@ -105,6 +109,10 @@ def fit_to_driver(code: Code, target: Target) -> Code:
         tokens = [
             t._replace(text=_SIZED_TYPES[t.text]) if t.text in _SIZED_TYPES else t for t in tokens
         ]
+    wants_types = any(map(_ONLY_TYPES.fullmatch, lacking)) and is_offered(_NV_TYPES, target)
+    if wants_types and any(map(_SMALL_TYPE.fullmatch, code.names)):
+        extensions.setdefault(_NV_TYPES, Extension("enable"))
+        tokens = [new for token in tokens for new in _without_small_suffix(token)]
     if "nonuniformEXT" in code.names:
         # Other drivers would silently give every invocation the resource of the first.
         use = next(token for token in tokens if token.text == "nonuniformEXT")

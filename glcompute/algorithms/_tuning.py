@@ -24,7 +24,7 @@ class Tuning:
     pairs_bodies: int = 8
     reduce_group: int = 256
     reduce_quads: int = 16
-    reduce_groups: int = 528
+    reduce_groups: int = 512
     scan_group: int = 512
     scan_quads: int = 8
     #: How often a scan's group looks for another's total before it works that out itself.

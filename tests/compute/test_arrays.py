@@ -3,7 +3,9 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from support import kernel
 
 import glcompute as glc
 
@@ -31,6 +33,49 @@ def test_reshape_shares_memory():
     out = np.zeros(12, "i4")
     flat.numpy(out[::2])
     assert out[::2].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.fixture(scope="module")
+def dawdle(device):
+    """Queues slow work, so that on a GPU what follows is still waiting when the next call comes."""
+    slow = kernel(
+        "buffer B { float v; }; uniform int trips;",
+        "float x = v; for (int k = 0; k < trips; k++) x = sin(x); v = x;",
+    )
+    return slow.bind(1, v=glc.zeros(()), trips=1 if device.is_software else 20_000)
+
+
+@pytest.fixture(scope="module")
+def add_one():
+    return kernel("layout(std430) buffer B { int x[]; };", "x[i]++;", local_size=64)
+
+
+STEPS = ["clear", "write", "copy in", "copy out", "kernel", "read", "replace"]
+
+
+@given(size=st.sampled_from([6, 2049, 70_001]), steps=st.lists(st.sampled_from(STEPS), max_size=12))
+def test_operations_take_effect_in_order(dawdle, add_one, size, steps):
+    array, expected, copies = glc.zeros(size, "i4"), 0, []
+    for number, step in enumerate(steps, 100):
+        dawdle()
+        if step == "clear":
+            array.clear()
+        elif step == "replace":  # On a GPU this gets a buffer that was dropped earlier.
+            array = glc.zeros(size, "i4")
+        elif step == "write":
+            array.write(np.full(size, number))
+        elif step == "copy in":
+            array.write(glc.to_device(np.full(size, number), "i4"))
+        elif step == "copy out":
+            copies.append((array.copy(), expected))
+        elif step == "kernel":
+            add_one(size, x=array)
+        else:
+            assert set(array.numpy().tolist()) == {expected}
+        changes = {"clear": 0, "replace": 0, "write": number, "copy in": number}
+        expected = changes.get(step, expected + (step == "kernel"))
+    for result, value in [(array, expected), *copies]:
+        assert set(result.numpy().tolist()) == {value}
 
 
 def test_structs_convert_by_field_name():

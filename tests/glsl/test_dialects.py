@@ -195,13 +195,13 @@ def test_vulkans_small_types_work_or_are_named():
         layout(std430) buffer B { uint8_t bytes[]; };
         void main() {
             uint i = gl_GlobalInvocationID.x;
-            halves[i] *= float16_t(bytes[i]);
-            bytes[i] += uint8_t(200);
+            halves[i] *= float16_t(bytes[i]) * 2.0hf;
+            bytes[i] += uint8_t(200us);
         }"""
     if offers("GL_NV_gpu_shader5"):
         halves, small = np.array([0.5, 1.5, -2], "f2"), np.array([1, 2, 60], "u1")
         glc.Kernel(text)(3, halves=halves, bytes=small)
-        assert (halves.tolist(), small.tolist()) == ([0.5, 3, -120], [201, 202, 4])
+        assert (halves.tolist(), small.tolist()) == ([1, 6, -240], [201, 202, 4])
     else:
         assert "lacks GL_EXT_shader_explicit_arithmetic_types" in str(failure(text))
 

@@ -258,7 +258,7 @@ OTHERS = {
     "loop-limit: uint countdown": (
         None,
         "for (int k = 0; k < 40; k++) n[i]++;\n"
-        "uint sum = 0; for ({{int ~ uint}} k = 3; k >= 0; k--) sum += k; //!\n"
+        "uint sum = 0; for ({{int ~ uint}} k = int(n[i]); k >= 0; k--) sum += k; //!\n"
         "for (int k = 0; k < 40; k++) n[i] += sum;",
     ),
     "loop-limit: outer loop": (

@@ -59,8 +59,8 @@ SHADERS = {
         y[i] = (o.inner[0].m * vec2(1, 2))[l % 3] + transpose(o.inner[1].m)[l % 3][l & 1];
         n[i] = uint(o.v.w + o.v.z + int(o.d.x) + int(o.inner[1] == t[l].inner[1]));""",
     "arrays of arrays": """
-        const uint W = gl_WorkGroupSize.x / 4, H = max(2u, W) * uint(1.0);
-        const ivec2 sizes = {2, 3}; shared float[W] t[H]; shared vec2 u[sizes[1]][sizes.x];
+        const uint W = gl_WorkGroupSize.x / 4, H = 2 * W - 4;
+        shared float[W] t[H]; shared vec2 u[3][2];
         float sum(float row[W]) { float s = 0; for (int k = 0; k < row.length(); k++) s += row[k];
             return s; }
         float[2] pair(float v) { return float[](v, -v); }
@@ -93,6 +93,18 @@ SHADERS = {
 @pytest.mark.parametrize("name", SHADERS)
 def test_results_are_unchanged(name):
     assert_clean_and_unchanged(shader(SHADERS[name]))
+
+
+def test_lengths_from_elaborate_constants(device):
+    text = """const int sizes[] = {2, 4}; const uint H = max(2u, gl_WorkGroupSize.x) * uint(1.0);
+        shared float u[H][sizes[1]][sizes.length()];
+        main: u[l][l % 4][l % 2] = x[i]; barrier(); y[i] = u[l ^ 8][l % 4][l % 2];"""
+    try:
+        kernel = shader(text)
+    except glc.CompileError as error:
+        assert not device.is_software
+        pytest.skip(f"the driver cannot fold these constants: {error.diagnostics[0].message}")
+    assert_clean_and_unchanged(kernel)
 
 
 def test_arguments_are_evaluated_from_left_to_right():
