@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import runpy
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ import click
 from .._model.errors import ArgumentError
 from . import play_options as flags
 from .demo_index import demos, find_demo, summary
+
+# A demo that only prints ignores these, so that one command line can run every demo.
+_FOR_PICTURES = ("frames", "resolution", "fps")
 
 
 def _list_demos() -> None:
@@ -27,14 +31,15 @@ def _run_script(path: Path, options: dict[str, Any]) -> None:
     if inspect.signature(main).parameters:
         main(**flags.with_device(options))
         return
-    if options.keys() - {"headless", "device"}:
-        raise ArgumentError(
-            f"The demo '{path.stem}' only prints, so of the options it takes only --device."
-        )
+    if refused := options.keys() - {"device", "sanitize", "headless", *_FOR_PICTURES}:
+        wish = "record" if "record" in refused else "set"
+        raise ArgumentError(f"The demo '{path.stem}' only prints, so there is nothing to {wish}.")
     from .._compute.device import set_default_device
+    from .._sanitizer import sanitize
 
     set_default_device(flags.with_device(options).get("device"))
-    main()
+    with sanitize() if "sanitize" in options else nullcontext():
+        main()
 
 
 @click.command("demo")

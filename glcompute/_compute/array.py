@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._driver.buffer import Buffer, ModernglBuffer
 from .._model.errors import ArgumentError
 from .._model.layout import AnyArray, DType
-from .._model.ndrange import Extent, whole_numbers
+from .._model.ndrange import Extent, whole_number, whole_numbers
 from .._model.values import as_array, converted
 from .device import Device, DeviceLike, owner_of, resolve, wrong_device
 
@@ -36,7 +36,7 @@ class DeviceArray:
         device = owner_of(buffer)
         if not isinstance(buffer, ModernglBuffer):
             raise ArgumentError(f"Expected a moderngl buffer, not {buffer!r:.60}.")
-        (start,) = whole_numbers([offset], "The offset")
+        start = whole_number(offset, "The offset")
         if shape is None:
             item, base = _layout((), dtype)
             shape, spare = divmod(max(buffer.size - start, 0), math.prod(item) * base.itemsize)

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from .._model.ndrange import whole_numbers
+from .._model.ndrange import whole_number
 from . import hooks
 from .call import Results
 from .interface import first_element
@@ -53,7 +53,7 @@ class BoundKernel:
         The shader runs once to warm up and `repeat` times more. That changes device arrays as any
         step does, and leaves NumPy arrays alone.
         """
-        (count,) = whole_numbers([repeat], "repeat", least=1)
+        count = whole_number(repeat, "repeat", least=1)
         with self._context:
             call = self._call or self._kernel._prepare(self._range, self._arguments)
             call.dispatch()

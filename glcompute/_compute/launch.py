@@ -17,7 +17,7 @@ from .._glsl.launch import for_launch, with_fenced_barriers
 from .._glsl.swizzles import without_indexed_swizzles
 from .._glsl.usage import has_loops
 from .._model.errors import ArgumentError
-from .._model.ndrange import ID_COUNT, NDRange, Triple, split_groups, whole_numbers
+from .._model.ndrange import ID_COUNT, NDRange, Triple, split_groups, whole_number
 from .array import DeviceArray
 from .device import Device, wrong_device
 
@@ -38,7 +38,7 @@ class Indirect:
     check: bool = True
 
     def __post_init__(self) -> None:
-        (index,) = whole_numbers([self.index], "The index")
+        index = whole_number(self.index, "The index")
         counts = self.counts
         if not (
             isinstance(counts, DeviceArray)
@@ -78,7 +78,7 @@ def as_ndrange(range: object) -> NDRange:
             f"The range {range!r:.60} could be x first or y first. Write glc.NDRange((x, y)), "
             "or glc.NDRange.from_shape(array.shape) for a NumPy shape."
         )
-    return NDRange(whole_numbers([range], "The range"))  # type: ignore[list-item]
+    return NDRange(whole_number(range, "The range"))
 
 
 def box(

@@ -40,6 +40,19 @@ def whole_numbers(value: Extent, what: str, least: int = 0) -> tuple[int, ...]:
     return numbers
 
 
+def whole_number(value: object, what: str, least: int = 0) -> int:
+    """One integer. Booleans and floats are refused."""
+    try:
+        if isinstance(value, bool):
+            raise TypeError
+        number = operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        raise ArgumentError(f"{what} takes a whole number, not {value!r:.60}.") from None
+    if number < least:
+        raise ArgumentError(f"{what} must be at least {least}, not {number}.")
+    return number
+
+
 def three_axes(value: Extent, what: str, *, least: int, fill: int) -> Triple:
     numbers = whole_numbers(value, what, least)
     if not 1 <= len(numbers) <= 3:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._model.errors import ArgumentError, did_you_mean, quoted
-from .._model.ndrange import Extent, Triple, three_axes, whole_numbers
+from .._model.ndrange import Extent, Triple, three_axes, whole_number
 from .report import KINDS
 
 MAX_PRINTS = 10_000
@@ -39,7 +39,7 @@ def _kinds(checks: Iterable[str] | None) -> frozenset[str]:
 
 
 def _limit(name: str, value: int, least: int) -> int:
-    (number,) = whole_numbers([value], name, least)
+    number = whole_number(value, name, least)
     if number > _LARGEST[name]:
         raise ArgumentError(f"{name} can be at most {_LARGEST[name]:,}, not {number:,}.")
     return number

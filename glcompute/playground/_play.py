@@ -14,7 +14,7 @@ from .._compute.kernel import Paths, path_list
 from .._glsl.preprocess import Defines
 from .._glsl.source import StrPath
 from .._model.errors import ArgumentError
-from .._model.ndrange import Extent, whole_numbers
+from .._model.ndrange import Extent, whole_number
 from ._headless import run_headless
 from ._plan import Channels
 from ._recorders import check_recordable, unused_name
@@ -83,7 +83,7 @@ def play(
         return scene
 
     size = None if resolution is None else checked_resolution(resolution)
-    count = None if frames is None else whole_numbers([frames], "The number of frames", 1)[0]
+    count = None if frames is None else whole_number(frames, "The number of frames", 1)
     show = Show(
         Path(file), make_scene, before_frame, size, count, checked_fps(fps), record, sanitize
     )

@@ -20,7 +20,7 @@ from .._glsl.preprocess import Defines
 from .._glsl.source import SourceFile, StrPath
 from .._model.errors import ArgumentError, did_you_mean
 from .._model.layout import AnyArray
-from .._model.ndrange import Extent, whole_numbers
+from .._model.ndrange import Extent, whole_number, whole_numbers
 from .._model.values import as_array, converted
 from ._inputs import KEYS, Inputs, Mouse
 from ._pictures import as_shown
@@ -211,7 +211,7 @@ class Scene:
 
     def step(self, frames: int = 1) -> None:
         """Run the next frames, after any `once` passes that are due. It does not wait for them."""
-        (count,) = whole_numbers([frames], "The number of frames")
+        count = whole_number(frames, "The number of frames")
         self._runner()
         for _ in range(count):
             self._advance(self._step)

@@ -99,3 +99,10 @@ def test_demo_pooling():
         [45, 55, 52, 62],
         [61, 58, 44, 54],
     ]
+
+
+def test_a_demo_that_prints_takes_the_usual_flags_but_records_nothing(tmp_path):
+    result = cli("demo", "pooling", "--headless", "--frames", 2, "--sanitize")
+    assert (result.returncode, "Output" in result.stdout) == (0, True)
+    result = cli("demo", "pooling", "--record", tmp_path / "a.png")
+    assert (result.returncode, "nothing to record" in result.stderr) == (2, True)

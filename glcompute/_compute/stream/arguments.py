@@ -10,7 +10,7 @@ import numpy as np
 from ..._glsl.stream import StreamText
 from ..._model.errors import ArgumentError, CompileError, did_you_mean, quoted
 from ..._model.layout import AnyArray, Numeric
-from ..._model.ndrange import whole_numbers
+from ..._model.ndrange import whole_number
 from ..._model.values import as_array, converted
 from ..array import DeviceArray
 from ..device import Device, wrong_device
@@ -96,7 +96,7 @@ def _stated_length(text: StreamText, length: object) -> int:
         raise ArgumentError(
             f"Streams go by name, and only a length by position: kernel({example})."
         )
-    return whole_numbers([length], "The length")[0]  # type: ignore[list-item]
+    return whole_number(length, "The length")
 
 
 def _common_length(lengths: Mapping[str, int], kernel_name: str) -> int:

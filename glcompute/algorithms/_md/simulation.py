@@ -14,7 +14,7 @@ from ..._compute.device import Device, DeviceLike
 from ..._compute.stream.kernel import Backend, checked_backend
 from ..._model.errors import ArgumentError, did_you_mean
 from ..._model.layout import AnyArray
-from ..._model.ndrange import whole_numbers
+from ..._model.ndrange import whole_number
 from .._operands import Operand, device_for
 from .all_pairs import AllPairs
 from .cells import Cells, suits_cells
@@ -144,7 +144,7 @@ class Simulation:
             sigma=sigma,
         )
         self.dt = dt
-        (self._seed,) = whole_numbers([seed], "The seed")
+        self._seed = whole_number(seed, "The seed")
         self._masses = system.masses[system.species]
         start = np.zeros((system.atoms, 3)) if velocities is None else self._checked(velocities)
         if temperature is not None:
@@ -160,7 +160,7 @@ class Simulation:
 
         If the run blows up or is interrupted, the simulation stays at a good step before that.
         """
-        (left,) = whole_numbers([steps], "steps")
+        left = whole_number(steps, "steps")
         decay = math.exp(-number(damping, "damping", may_be_zero=True) * self.dt)
         while left:
             count = min(left, _STEPS_BETWEEN_BACKUPS)
