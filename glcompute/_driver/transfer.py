@@ -40,6 +40,9 @@ def upload(context: Context, name: int, offset: int, source: AnyArray) -> None:
     if staging:
         staging.upload(offset, source)
     else:
+        # Into a small buffer that is often read, NVIDIA writes ahead of work that is still queued.
+        if not context.is_software:
+            context.gl.Finish()
         context.gl.BufferSubData(COPY_WRITE_BUFFER, offset, source.nbytes, address(source))
 
 
