@@ -99,9 +99,10 @@ def reload_delay(name, source, folder):
     path, text, chance = folder / source.name, source.read_text(), random.Random(0)
     path.write_text(text)
     totals, ours, moments = [], [], {}
+    stamp = time.time_ns() % 1000  # New numbers in the code, so that no cache has seen it.
 
     def save(number):
-        path.with_suffix(".new").write_text(f"{text}\n// {number}")
+        path.with_suffix(".new").write_text(text.replace("1.0", f"1.000{stamp + number}"))
         moments["saved"] = time.perf_counter()
         path.with_suffix(".new").replace(path)
 

@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from support import kernel
@@ -53,8 +53,10 @@ def add_one():
 STEPS = ["clear", "write", "copy in", "copy out", "kernel", "read", "replace"]
 
 
-@given(size=st.sampled_from([6, 2049, 70_001]), steps=st.lists(st.sampled_from(STEPS), max_size=12))
+@settings(max_examples=300)
+@given(st.sampled_from([6, 8, 2049, 70_001]), st.lists(st.sampled_from(STEPS), max_size=12))
 def test_operations_take_effect_in_order(dawdle, add_one, size, steps):
+    """NVIDIA's own order fails for small buffers that have been read and reused many times."""
     array, expected, copies = glc.zeros(size, "i4"), 0, []
     for number, step in enumerate(steps, 100):
         dawdle()
