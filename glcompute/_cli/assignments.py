@@ -20,10 +20,10 @@ _PARTS = re.compile(r"[biud]?vec[234]\(|[\[\](),]|[^\s\[\](),]+")
 _CLOSERS = {"[": "]", "(": ")"}
 
 
-def split_assignments(words: Iterable[str] | None, example: str = "n=8") -> dict[str, str]:
+def split_assignments(words: Iterable[str], example: str = "n=8") -> dict[str, str]:
     """`NAME=VALUE` words as a dict. `example` shows the form in a message."""
     found: dict[str, str] = {}
-    for word in words or ():
+    for word in words:
         name, _, value = (part.strip() for part in word.partition("="))
         if not (name and value):
             raise ArgumentError(
@@ -35,10 +35,10 @@ def split_assignments(words: Iterable[str] | None, example: str = "n=8") -> dict
     return found
 
 
-def define_choices(flags: Iterable[str] | None) -> dict[str, list[str]]:
+def define_choices(flags: Iterable[str]) -> dict[str, list[str]]:
     """Every value that the -D flags give each name. As in C, `-D NAME` means `-D NAME=1`."""
     found: dict[str, list[str]] = {}
-    for flag in flags or ():
+    for flag in flags:
         name, equals, value = (part.strip() for part in flag.partition("="))
         if not re.fullmatch(r"[A-Za-z_]\w*|[0-9]{1,10}", name, re.ASCII):
             raise ArgumentError(
@@ -49,7 +49,7 @@ def define_choices(flags: Iterable[str] | None) -> dict[str, list[str]]:
     return {name: list(dict.fromkeys(values)) for name, values in found.items()}
 
 
-def parse_defines(flags: Iterable[str] | None) -> dict[str, str]:
+def parse_defines(flags: Iterable[str]) -> dict[str, str]:
     """The -D flags as `defines` for a kernel."""
     choices = define_choices(flags)
     for name, values in choices.items():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import runpy
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +34,14 @@ def _run_script(path: Path, options: dict[str, Any]) -> None:
         wish = "record" if "record" in refused else "set"
         raise ArgumentError(f"The demo '{path.stem}' only prints, so there is nothing to {wish}.")
     from .._compute.device import set_default_device
-    from .._sanitizer import sanitize
 
     set_default_device(flags.with_device(options).get("device"))
-    with sanitize() if "sanitize" in options else nullcontext():
+    if "sanitize" not in options:
+        main()
+        return
+    from .._sanitizer import sanitize
+
+    with sanitize():
         main()
 
 

@@ -49,16 +49,20 @@ def clear(context: Context, target: Place, size: int) -> None:
     name, start = target
     head = min(size, -start % context.limits.get("storage_offset_alignment", 1))
     done = head + _bulk(context, size - head, Target=(name, start + head))
-    for offset, length in ((start, head), (start + done, size - done)):
-        if length and _has_safe_clear(context):
-            is_words = (offset | length) % 4 == 0
-            format, type = (_R32UI, _UNSIGNED_INT) if is_words else (_R8UI, _UNSIGNED_BYTE)
-            context.gl.BindBuffer(COPY_WRITE_BUFFER, name)
-            context.gl.ClearBufferSubData(
-                COPY_WRITE_BUFFER, format, offset, length, _RED_INTEGER, type, None
-            )
-        elif length:
-            transfer.upload(context, name, offset, np.zeros(length, np.uint8))
+    _clear_without_shader(context, target, head)
+    _clear_without_shader(context, (name, start + done), size - done)
+
+
+def _clear_without_shader(context: Context, target: Place, size: int) -> None:
+    if not size:
+        return
+    name, start = target
+    if not _has_safe_clear(context):
+        transfer.upload(context, name, start, np.zeros(size, np.uint8))
+        return
+    format, type = (_R8UI, _UNSIGNED_BYTE) if (start | size) % 4 else (_R32UI, _UNSIGNED_INT)
+    context.gl.BindBuffer(COPY_WRITE_BUFFER, name)
+    context.gl.ClearBufferSubData(COPY_WRITE_BUFFER, format, start, size, _RED_INTEGER, type, None)
 
 
 def _has_safe_clear(context: Context) -> bool:

@@ -22,6 +22,13 @@ def triple(values: Iterable[int]) -> Triple:
     return x, y, z
 
 
+def _integer(value: object) -> int:
+    """Like `operator.index`, whose `TypeError` it also raises for a bool."""
+    if isinstance(value, bool):
+        raise TypeError
+    return operator.index(value)  # type: ignore[arg-type]
+
+
 def whole_numbers(value: Extent, what: str, least: int = 0) -> tuple[int, ...]:
     """One integer or several, as a tuple. Booleans and floats are refused."""
     try:
@@ -30,9 +37,9 @@ def whole_numbers(value: Extent, what: str, least: int = 0) -> tuple[int, ...]:
             if isinstance(value, Iterable) and getattr(value, "shape", None) != ()
             else [value]
         )
-        if isinstance(value, str | bytes) or any(isinstance(item, bool) for item in items):
+        if isinstance(value, str | bytes):
             raise TypeError
-        numbers = tuple(operator.index(item) for item in items)  # type: ignore[arg-type]
+        numbers = tuple(map(_integer, items))
     except TypeError:
         raise ArgumentError(f"{what} takes whole numbers, not {value!r}.") from None
     if any(number < least for number in numbers):
@@ -43,9 +50,7 @@ def whole_numbers(value: Extent, what: str, least: int = 0) -> tuple[int, ...]:
 def whole_number(value: object, what: str, least: int = 0) -> int:
     """One integer. Booleans and floats are refused."""
     try:
-        if isinstance(value, bool):
-            raise TypeError
-        number = operator.index(value)  # type: ignore[arg-type]
+        number = _integer(value)
     except TypeError:
         raise ArgumentError(f"{what} takes a whole number, not {value!r:.60}.") from None
     if number < least:
