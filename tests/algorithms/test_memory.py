@@ -85,10 +85,14 @@ def test_opengl_3_3_without_buffer_storage():
 
 @pytest.mark.parametrize("size", [0, 7, 16, 4081, 16_384, 16_400, 100_003])
 @pytest.mark.parametrize("offset", [256, 4])
-def test_the_shader_copies_and_clears_its_range_and_no_more(device, monkeypatch, size, offset):
+@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+def test_the_shader_copies_and_clears_its_range_and_no_more(
+    device, monkeypatch, size, offset, as_on_a_gpu
+):
     context, data = device._context, noise(size + 600)
     monkeypatch.setattr(copying, "_is_faster_by_shader", lambda *_: True)
-    monkeypatch.setattr(copying, "_has_safe_clear", lambda _: False)
+    if as_on_a_gpu:
+        monkeypatch.setattr(copying, "_has_safe_clear", lambda _: False)
     monkeypatch.setitem(context.limits, "storage_block_bytes", 40_000)
     source, target = Buffer.holding(context, data), Buffer.zeroed(context, size + 1024)
     target.part(512, size).copy_from(source.part(offset, size))

@@ -158,7 +158,7 @@ def test_repeated_calls_take_new_numbers_and_still_check_them():
         run(1, b=10.0, y=other)
     with pytest.raises(glc.ArgumentError, match="outside the range"):
         run(1, a=2**31, b=1.0, y=y)
-    with pytest.raises(glc.ArgumentError, match="whole number"):
+    with pytest.raises(glc.ArgumentError, match="takes a whole number"):
         run(True, a=1, b=1.0, y=y)
     assert (y.numpy(), other.numpy()) == (6, 150)
     run(1, a=1, b=float("inf"), y=y)

@@ -58,9 +58,9 @@ def test_the_shared_layout_and_comments_do_not_forbid_masking():
     [
         ((4, 4), "x first or y first"),
         ([4], "x first or y first"),
-        (4.0, "whole number"),
-        (True, "whole number"),
-        (None, "whole number"),
+        (4.0, "takes a whole number"),
+        (True, "takes a whole number"),
+        (None, "takes a whole number"),
         (-1, "at least 0"),
         (2**32 + 3, "IDs past 4294967295"),
         (glc.NDRange(8, local_size=8), r"local size \(8, 1, 1\), but the kernel"),

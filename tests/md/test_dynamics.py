@@ -164,7 +164,7 @@ def test_a_blow_up_in_the_very_last_kick_is_noticed(way):
         ({"velocities": [[0, 0, 0], [np.inf, 0, 0]]}, "finite"),
         ({"masses": 0}, "'masses' is 0.0"),
         ({"masses": [1, 2]}, "Pass species="),
-        ({"seed": 0.5}, "whole number"),
+        ({"seed": 0.5}, "takes a whole number"),
         ({"positions": [[0, 0, 0]], "temperature": 1}, "at least two atoms"),
     ],
 )

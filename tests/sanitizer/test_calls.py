@@ -274,7 +274,7 @@ def test_exemptions():
         ({"checks": ["races"]}, "Did you mean 'race'"),
         ({"checks": 5}, "5 is not a check"),
         ({"print_from": -1}, "print_from"),
-        ({"max_prints": 1.5}, "whole number"),
+        ({"max_prints": 1.5}, "takes a whole number"),
         ({"loop_limit": 0}, "at least 1"),
         ({"loop_limit": 2**32}, "at most"),
     ],
