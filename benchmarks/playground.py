@@ -123,7 +123,7 @@ def reload_delay(name, source, folder):
         "scene": name,
         "save to reload (ms)": 1000 * statistics.median(totals),
         "without the driver's compiler (ms)": 1000 * statistics.median(ours),
-        "slowest of 7 (ms)": 1000 * max(ours),
+        "the same, slowest of 7 (ms)": 1000 * max(ours),
     }
 
 
